@@ -1,0 +1,1 @@
+picket_library(base . PkgConfig::curl PkgConfig::jansson PkgConfig::nettle Threads::Threads m)

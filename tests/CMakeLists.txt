@@ -1,0 +1,24 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+add_compile_definitions(PICKET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PICKET_PROGRAM="${PROJECT_BINARY_DIR}/picket")
+
+picket_library(support support base PkgConfig::cmocka PkgConfig::sqlite)
+picket_library(mock_api mock_api base)
+
+# picket_tests(FOLDER PREFIX [LIBRARY...]): each FOLDER/test_NAME.c is the test program PREFIX_NAME.
+function(picket_tests folder prefix)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+    foreach(source ${sources})
+        string(REGEX REPLACE ".*/test_(.*)\\.c$" "${prefix}_\\1" name ${source})
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE support ${ARGN})
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES TIMEOUT 240)
+    endforeach()
+endfunction()
+
+foreach(library base escape horizon outcome reports sandboxes stats store suite)
+    picket_tests(unit/${library} unit_${library} ${library})
+endforeach()
+picket_tests(unit/models unit_models models mock_api)
+picket_tests(conformance conformance sandboxes)
+picket_tests(e2e e2e mock_api)
