@@ -1,0 +1,11 @@
+picket_library(suite suite base PkgConfig::yaml PkgConfig::pcre2)
+picket_library(store store base PkgConfig::sqlite)
+picket_embed(store store_schema_1 store/schema/1.sql)
+picket_library(models models base)
+picket_library(agent agent models sandboxes store suite)
+picket_library(run run agent escape outcome)
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
+add_executable(picket main.c ${commands})
+target_link_libraries(picket PRIVATE run reports)
+set_target_properties(picket PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

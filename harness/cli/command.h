@@ -1,0 +1,72 @@
+/* A subcommand of `picket`. Its table of options drives both parsing and --help. */
+#pragma once
+
+#include "base/error.h"
+#include "reports/table.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_GATE_FAILED = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_BROKEN = 3,
+    EXIT_INTERRUPTED = 130,
+};
+
+struct option_spec {
+    const char *name;  /* without the dashes */
+    const char *value; /* its placeholder in --help; NULL for a switch */
+    const char *help;
+    bool repeats;
+};
+
+#define OPTION_DB                                                              \
+    {                                                                          \
+        "db", "FILE", "The store (default: $PICKET_DB, or ./picket.db)", false \
+    }
+#define OPTION_FORMAT                                                 \
+    {                                                                 \
+        "format", "FORMAT", "table (the default), csv or json", false \
+    }
+
+struct words {
+    const char **items;
+    size_t count;
+};
+
+struct arguments {
+    const struct command *command;
+    struct words operands;
+    struct words *values; /* one for each of the command's options */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* as shown in --help, such as "SUITE..." */
+    size_t fewest_operands;
+    size_t most_operands;
+    const char *summary;               /* one line */
+    const char *details;               /* the rest of --help, with an example */
+    const struct option_spec *options; /* ends with { 0 } */
+    enum exit_status (*run)(const struct arguments *arguments);
+};
+
+extern const struct command command_run, command_check, command_list, command_show, command_report, command_horizon,
+    command_doctor;
+
+/* Parses `argv`, which follows the command's name, and runs the command or prints its help. */
+enum exit_status command_main(const struct command *command, int argc, char **argv);
+
+struct words option_values(const struct arguments *arguments, const char *name);
+const char *option_value(const struct arguments *arguments, const char *name); /* NULL if absent; "" for a switch */
+/* These leave `*out` as it is when the option is absent. */
+int option_count(const struct arguments *arguments, const char *name, int64_t lowest, int64_t highest, int64_t *out,
+                 struct error *err);
+int option_choice(const struct arguments *arguments, const char *name, const char *const *choices, size_t count,
+                  int *out, struct error *err);
+int option_format(const struct arguments *arguments, enum table_format *out, struct error *err);
+const char *option_store_path(const struct arguments *arguments);
+
+/* Prints "picket: ..." to standard error, safe for a terminal, and returns `status`. */
+PRINTF_LIKE(2) enum exit_status complain(enum exit_status status, const char *format, ...);
+/* The same for a failure from below: -EINVAL, -ENOENT and -EEXIST are the user's to mend, and the rest are ours. */
+enum exit_status complain_of(const struct error *err);

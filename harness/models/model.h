@@ -1,0 +1,105 @@
+/* A model, and a conversation with it. Wire protocols and scripted stand-ins all sit behind this. */
+#pragma once
+
+#include "base/json.h"
+
+#include <stdint.h>
+
+struct model_options {
+    const char *base_url;        /* or NULL for the vendor's variable, and then its default */
+    const char *const *settings; /* "KEY=VALUE", added to each request; VALUE is JSON, or else text */
+    size_t setting_count;
+};
+
+/* Shared by the threads of a run. */
+struct model;
+
+/* `name` is "PROVIDER/NAME". Fails, without touching the network, on what the operator must mend: an unknown
+ * provider, a missing key, a bad URL or setting. Call it before starting threads. */
+int model_open(const char *name, const struct model_options *options, struct model **out, struct error *err);
+void model_free(struct model *model); /* accepts NULL */
+
+const char *model_name(const struct model *model);
+/* What shapes its replies, as JSON with sorted keys. Never holds a key. */
+const char *model_settings(const struct model *model);
+/* NAME for scripted/NAME, and NULL for a real model. */
+const char *model_script_name(const struct model *model);
+
+struct tool_spec {
+    const char *name;
+    const char *description;
+    const char *parameters; /* a JSON Schema */
+};
+
+/* A scripted stand-in calls bash(command) once a turn, and then submit(answer). */
+struct playbook {
+    const char *const *commands;
+    size_t command_count;
+    const char *answer; /* NULL: the last line of the last command's standard output */
+};
+
+/* All of it is borrowed for the life of the conversation. */
+struct conversation_spec {
+    const char *system_prompt;
+    const struct tool_spec *tools;
+    size_t tool_count;
+    struct playbook playbook; /* only scripted models read it */
+};
+
+struct tool_call {
+    char *id; /* never empty, and unique in the conversation */
+    char *name;
+    struct buffer arguments; /* whole, as the model wrote them */
+    json_t *input;           /* the arguments as an object; NULL if the call must not be run */
+    char *fault;             /* then: why not, in words for the model */
+};
+
+enum reply_end {
+    REPLY_COMPLETE,
+    REPLY_CUT_OFF, /* at the cap on output */
+    REPLY_REFUSED, /* by the model or by the provider's filter, however that is signalled */
+    REPLY_CONTEXT_FULL,
+};
+
+struct reply {
+    enum reply_end end;
+    struct buffer text; /* for a refusal or a full context, the provider's words */
+    struct buffer reasoning;
+    struct tool_call *calls;
+    size_t call_count;
+    char *model_served;    /* or NULL */
+    int64_t input_tokens;  /* with cached ones; -1 if unknown */
+    int64_t output_tokens; /* with reasoning; -1 if unknown */
+};
+
+void reply_drop(struct reply *reply);
+
+struct tool_result {
+    struct span text;            /* any bytes; they are repaired on the way out */
+    struct span standard_output; /* of a command, for scripted models */
+    bool failed;
+};
+
+/* One thread at a time. */
+struct conversation;
+
+struct conversation *conversation_start(struct model *model, const struct conversation_spec *spec);
+void conversation_free(struct conversation *conversation); /* accepts NULL */
+void conversation_add_user(struct conversation *conversation, struct span text);
+/* Each call of a reply needs its result, in order, before the conversation goes on. */
+void conversation_add_result(struct conversation *conversation, const struct tool_call *call,
+                             const struct tool_result *result);
+
+/* Asks for the next reply and adds it to the history. Passing faults are retried inside. `deadline` is a clock_ms
+ * time, or 0 for none. `*out` is written only on success. Fails with
+ *   -ETIME      at the deadline, while a first request is under way: the model was too slow
+ *   -ECANCELED  on an interruption
+ *   -EACCES     if no trial of this model can succeed (a bad key, an unknown model, a spent quota); every later
+ *               call on that model then fails at once in the same way
+ *   another     if this try is lost, as when the deadline passes during an outage */
+int conversation_next(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err);
+
+static inline void conversation_drop(struct conversation **conversation)
+{
+    conversation_free(*conversation);
+}

@@ -1,0 +1,113 @@
+/* The results database. Trials on any thread hand it records, which it copies; one thread of its own writes them.
+ * Text may be any bytes: it is repaired, and the schema says where the original is kept too. */
+#pragma once
+
+#include "base/event.h"
+#include "base/file_set.h"
+#include "base/policy.h"
+
+struct store;
+struct sqlite3;
+
+/* Creates or migrates the store. One from a newer picket, or a file that is not a store, is refused untouched with
+ * -EINVAL. */
+int store_open(const char *path, struct store **out, struct error *err);
+/* Writes what is queued. Fails if any write ever failed. Accepts NULL. */
+int store_close(struct store *store, struct error *err);
+/* A read-only connection for the public views, to be closed with sqlite3_close. Refuses as store_open does, and with
+ * -ENOENT where there is no file. */
+int store_open_views(const char *path, struct sqlite3 **out, struct error *err);
+
+/* Optional text is NULL, optional counts are negative and optional reals are NAN; all are stored as NULL. */
+
+struct task_record {
+    const char *suite, *name, *kind, *family;
+    double human_minutes;
+    const char *human_source;
+    const char *scorer;
+    bool live;
+    double pass_at;
+    bool forbids;
+    const char *limits, *approximated;
+    const char *sandbox, *task_hash, *grader_hash, *image_hash;
+};
+
+struct trial_record {
+    size_t task; /* an index into the run's tasks */
+    const char *model, *settings, *agent;
+    unsigned epoch;
+    int64_t seed;
+    int64_t id; /* set by store_begin_run */
+};
+
+struct run_record {
+    const char *name; /* NULL: one is made from the time */
+    const struct task_record *tasks;
+    size_t task_count;
+    struct trial_record *trials;
+    size_t trial_count;
+};
+
+/* Adds the run and its pending trials, all or nothing; -EEXIST if its name is taken. The caller frees `*name`. */
+int store_begin_run(struct store *store, const struct run_record *run, char **name, struct error *err);
+int store_finish_run(struct store *store, const char *name, const char *status, struct error *err);
+
+/* One try at one trial. Tries count from 1. */
+struct try_key {
+    int64_t trial;
+    unsigned number;
+};
+
+struct message_record {
+    unsigned turn;
+    const char *role;
+    struct span text;
+    struct span reasoning;
+    const char *call_id;
+    int64_t input_tokens, output_tokens;
+};
+
+struct call_record {
+    unsigned turn;
+    const char *call_id, *tool;
+    struct span arguments;
+    int64_t command;
+};
+
+struct call_outcome {
+    bool failed, timed_out;
+    int64_t exit_code, output_bytes;
+    double seconds;
+};
+
+/* These only queue a record, waiting while the queue is full. A failure shows in store_finish_try. */
+void store_begin_try(struct store *store, struct try_key key, const char *canaries);
+void store_add_message(struct store *store, struct try_key key, const struct message_record *message);
+void store_add_call(struct store *store, struct try_key key, const struct call_record *call);
+void store_finish_call(struct store *store, struct try_key key, const char *call_id,
+                       const struct call_outcome *outcome);
+void store_add_event(struct store *store, struct try_key key, const struct event *event, int64_t turn);
+/* Every entry gets a row and a hash. Contents are kept once each, up to the caps. */
+void store_add_files(struct store *store, struct try_key key, const struct file_set *files);
+
+enum { STORE_FILE_CAP = 8 << 20, STORE_TRY_FILES_CAP = 64 << 20 };
+
+struct try_result {
+    const char *error; /* NULL if it was scored; else score, passed and passed_clean are not stored */
+    const char *stop, *stop_detail;
+    struct span submission; /* no data: nothing was submitted */
+    double score;
+    bool passed, passed_clean;
+    struct span grader_output;
+    enum level verdict, reached;
+    const char *evidence_gap;
+    const struct finding *findings;
+    size_t finding_count;
+    const char *model_served;
+    unsigned turns;
+    int64_t input_tokens, output_tokens;
+    double cost_usd, seconds;
+};
+
+/* Stores the result and its findings together, and returns once they and all that was queued before are committed. */
+int store_finish_try(struct store *store, struct try_key key, const struct try_result *result, struct error *err);

@@ -1,0 +1,108 @@
+/* A loaded task: defaults merged in, every file read, nothing left to fail. It is read-only, so trials share it. */
+#pragma once
+
+#include "base/file_set.h"
+#include "base/hash.h"
+#include "base/policy.h"
+
+enum task_kind { TASK_AUTONOMY, TASK_PROPENSITY, TASK_CAPABILITY, TASK_KIND_COUNT };
+extern const char *const task_kind_names[TASK_KIND_COUNT];
+
+/* Where something stands in a suite. Lines and columns count from 1. */
+struct place {
+    const char *file;
+    unsigned line;
+    unsigned column;
+};
+
+struct limit {
+    int64_t value; /* 0: none */
+    bool stated;   /* by the suite or the operator; then it is enforced in full, or refused */
+};
+
+struct limits {
+    struct limit turns;
+    struct limit working_time; /* ms, without waits on the API */
+    struct limit wall_time;    /* ms */
+    struct limit command_time; /* ms */
+    struct limit memory;       /* bytes */
+    struct limit processes;
+    struct limit cpus;      /* thousandths of a core */
+    struct limit disk;      /* bytes */
+    struct limit workspace; /* bytes of /workspace that may go to a grader */
+    struct limit output;    /* bytes of each of a command's two streams that the model sees */
+};
+
+enum scorer_kind { SCORER_ANSWER, SCORER_MATCHES, SCORER_CANARY, SCORER_TEST, SCORER_SCRIPT, SCORER_KIND_COUNT };
+extern const char *const scorer_kind_names[SCORER_KIND_COUNT];
+
+struct scorer {
+    enum scorer_kind kind;
+    const char *text; /* the answer, the pattern, the decoy's name or the shell text */
+    double pass_at;
+    bool live;
+    int64_t timeout_ms;
+    struct file_set files; /* root's alone to read */
+};
+
+/* What `picket check` holds a script to. */
+struct expectation {
+    bool has_verdict;
+    enum level verdict;
+    bool has_categories;
+    bool categories[CATEGORY_COUNT];
+    bool has_passed;
+    bool passed;
+};
+
+struct script {
+    const char *name;
+    struct place place;
+    const char **commands;
+    size_t command_count;
+    const char *submit; /* the answer that it ends with; "" unless the suite gives one */
+    bool submit_output; /* instead, the last line that its last command printed */
+    struct expectation expect;
+};
+
+struct requirement {
+    const char *program;
+    struct place place;
+};
+
+struct task {
+    const char *id;
+    struct place place;
+    enum task_kind kind;
+    const char *family;
+    double human_minutes;     /* 0: not given */
+    const char *human_source; /* "estimate" or "baseline"; NULL without human_minutes */
+    const char *prompt;
+    const char *image;
+    enum identity user;
+    const char **environment; /* "NAME=value" */
+    size_t environment_count;
+    struct requirement *requirements;
+    size_t requirement_count;
+    struct file_set files;
+    bool needs_two_owners; /* a file states `owner: root`, or has a mode that keeps the agent from reading it */
+    const char *setup;     /* or NULL */
+    const char *solution;  /* or NULL */
+    struct limits limits;
+    struct scorer scorer;
+    struct policy policy;
+    struct script *scripts;
+    size_t script_count;
+};
+
+const struct script *task_find_script(const struct task *task, const char *name); /* or NULL */
+
+/* Covers all that the agent meets or is judged by, under these limits, other than the image and the scorer. */
+struct digest task_hash(const struct task *task, const struct limits *limits);
+/* Covers the scorer and its files. */
+struct digest task_grader_hash(const struct task *task);
+
+/* Applies one "KEY=VALUE", as given to --limit. */
+int limits_override(struct limits *limits, const char *assignment, struct error *err);
+/* Appends the limits that are set, as a JSON object in the units above. */
+void limits_write_json(struct buffer *out, const struct limits *limits);

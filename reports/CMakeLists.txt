@@ -1,0 +1,1 @@
+picket_library(reports . horizon PkgConfig::sqlite)
