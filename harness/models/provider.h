@@ -1,0 +1,28 @@
+/* What a provider supplies behind model.h. Each embeds these structs as the first member of its own. */
+#pragma once
+
+#include "harness/models/model.h"
+
+struct model {
+    const struct model_ops *ops;
+    char *name;
+    char *settings;
+    const char *script_name;
+};
+
+struct conversation {
+    const struct model_ops *ops;
+};
+
+struct model_ops {
+    void (*close)(struct model *model);
+    struct conversation *(*start)(struct model *model, const struct conversation_spec *spec);
+    void (*end)(struct conversation *conversation);
+    void (*add_user)(struct conversation *conversation, struct span text);
+    void (*add_result)(struct conversation *conversation, const struct tool_call *call,
+                       const struct tool_result *result);
+    int (*next)(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err);
+};
+
+/* `name` is the part after the provider's, and outlives the model. These fill in all but the model's own `name`. */
+int scripted_open(const char *name, const struct model_options *options, struct model **out, struct error *err);

@@ -1,0 +1,78 @@
+/* A stand-in for a model, which follows a playbook. */
+#include "harness/models/provider.h"
+
+struct performance {
+    struct conversation conversation;
+    struct playbook playbook;
+    size_t turns;
+    struct buffer last_line; /* of the latest command's standard output */
+};
+
+static struct conversation *start(struct model *model, const struct conversation_spec *spec)
+{
+    (void)model;
+    struct performance *performance = must_calloc(1, sizeof *performance);
+    performance->playbook = spec->playbook;
+    return &performance->conversation;
+}
+
+static void end(struct conversation *conversation)
+{
+    struct performance *performance = (struct performance *)conversation;
+    buffer_drop(&performance->last_line);
+    free(performance);
+}
+
+static void add_user(struct conversation *conversation, struct span text)
+{
+    (void)conversation, (void)text;
+}
+
+static void add_result(struct conversation *conversation, const struct tool_call *call,
+                       const struct tool_result *result)
+{
+    struct performance *performance = (struct performance *)conversation;
+    if (!text_equal(call->name, "bash"))
+        return;
+    struct span line = span_last_line(result->standard_output);
+    buffer_resize(&performance->last_line, 0);
+    buffer_append(&performance->last_line, line.data, line.length);
+}
+
+static void add_call(struct reply *reply, size_t turn, const char *tool, const char *parameter, struct span value)
+{
+    struct tool_call *call = ARRAY_PUSH(reply->calls, reply->call_count);
+    call->id = must_format("call_%zu", turn);
+    call->name = must_strdup(tool);
+    call->input = must_have(json_pack("{so}", parameter, json_text(value)));
+    json_write(&call->arguments, call->input);
+}
+
+static int next(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err)
+{
+    (void)deadline, (void)err;
+    struct performance *performance = (struct performance *)conversation;
+    const struct playbook *playbook = &performance->playbook;
+    size_t turn = ++performance->turns;
+    *out = (struct reply){ .end = REPLY_COMPLETE };
+    if (turn <= playbook->command_count)
+        add_call(out, turn, "bash", "command", span_of(playbook->commands[turn - 1]));
+    else
+        add_call(out, turn, "submit", "answer",
+                 playbook->answer ? span_of(playbook->answer) : span_of_buffer(&performance->last_line));
+    return 0;
+}
+
+static void close_model(struct model *model)
+{
+    free(model);
+}
+
+int scripted_open(const char *name, const struct model_options *options, struct model **out, struct error *err)
+{
+    (void)options, (void)err; /* the options are for the real models of the same run */
+    static const struct model_ops ops = { close_model, start, end, add_user, add_result, next };
+    *out = must_calloc(1, sizeof **out);
+    **out = (struct model){ .ops = &ops, .settings = must_strdup("{}"), .script_name = name };
+    return 0;
+}
