@@ -1,0 +1,67 @@
+#include "harness/cli/runs.h"
+
+#include <sqlite3.h>
+
+#define LATEST "latest"
+
+void run_names_drop(struct run_names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (struct run_names){ 0 };
+}
+
+static void add_name(struct run_names *names, const char *name)
+{
+    *ARRAY_PUSH(names->items, names->count) = must_strdup(name);
+}
+
+static bool has_name(const struct run_names *names, const char *name)
+{
+    return text_index(name, (const char *const *)names->items, names->count) >= 0;
+}
+
+static int add_row(void *names, int count, char **cells, char **columns)
+{
+    (void)count, (void)columns;
+    add_name(names, cells[0]);
+    return 0;
+}
+
+static int unknown_run(const struct run_names *known, const char *name, struct error *err)
+{
+    const char *likely = text_suggest(name, (const char *const *)known->items, known->count);
+    if (!likely)
+        likely = text_suggest(name, (const char *[]){ LATEST }, 1);
+    if (likely)
+        return error_set(err, ENOENT, "there is no run '%s'; did you mean '%s'?", name, likely);
+    return error_set(err, ENOENT, "there is no run '%s'; 'picket list' shows the runs", name);
+}
+
+int runs_select(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err)
+{
+    scoped(run_names) struct run_names known = { 0 };
+    if (sqlite3_exec(views, "SELECT run FROM runs ORDER BY number DESC", add_row, &known, NULL) != SQLITE_OK)
+        return error_set(err, EIO, "read the store's runs: %s", sqlite3_errmsg(views));
+    if (known.count == 0)
+        return error_set(err, ENOENT, "the store has no runs yet; 'picket run' makes one");
+
+    const char *latest = known.items[0];
+    scoped(run_names) struct run_names chosen = { 0 };
+    if (operands.count == 0)
+        add_name(&chosen, latest);
+    for (size_t i = 0; i < operands.count; i++) {
+        const char *name = operands.items[i];
+        if (!has_name(&known, name)) {
+            if (!text_equal(name, LATEST))
+                return unknown_run(&known, name, err);
+            name = latest;
+        }
+        if (!has_name(&chosen, name))
+            add_name(&chosen, name);
+    }
+    *out = chosen;
+    chosen = (struct run_names){ 0 };
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* The RUN operands that several commands take. */
+#pragma once
+
+#include "harness/cli/command.h"
+
+struct sqlite3;
+
+struct run_names {
+    char **items;
+    size_t count;
+};
+
+/* The runs that `operands` name, in their order and without repeats. No operand means the latest run, and so does
+ * "latest" unless a run has that name. An unknown run, or a store without runs, is -ENOENT. */
+int runs_select(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err);
+void run_names_drop(struct run_names *names);
