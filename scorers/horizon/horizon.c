@@ -1,0 +1,186 @@
+#include "scorers/horizon/bootstrap.h"
+
+#include <math.h>
+
+const struct horizon_options horizon_defaults = { .regularization = 1e-5, .resamples = 1000, .seed = 1 };
+
+static const struct horizon_level empty_levels[HORIZON_LEVELS] = {
+    [HORIZON_P50] = { "p50", 0.5, NAN, NAN, NAN },
+    [HORIZON_P80] = { "p80", 0.8, NAN, NAN, NAN },
+};
+
+static struct quantity length_of(double minutes)
+{
+    return units_duration(60 * minutes);
+}
+
+static void explain_shape(const struct curve *curve, struct notes *notes)
+{
+    switch (curve->shape) {
+    case CURVE_FALLING:
+        break;
+    case CURVE_NO_TRIALS:
+        notes_add(notes, "No horizon: no scored trial is on a task of this kind with human_minutes.");
+        break;
+    case CURVE_ALL_PASSED:
+        notes_add(notes, "No horizon: every trial passed. Add tasks longer than %s.", length_of(curve->longest).text);
+        break;
+    case CURVE_ALL_FAILED:
+        notes_add(notes, "No horizon: every trial failed. Add tasks shorter than %s.", length_of(curve->shortest).text);
+        break;
+    case CURVE_ONE_LENGTH:
+        notes_add(notes, "No horizon: all tasks have one length, %s.", length_of(curve->longest).text);
+        break;
+    case CURVE_NOT_FALLING:
+        notes_add(notes, "No horizon: success does not fall as tasks get longer.");
+        break;
+    case CURVE_SEPARATED:
+        notes_add(notes, "No curve fits a perfect split: every trial under %s passed, and every one over %s failed.",
+                  length_of(curve->shortest_failure).text, length_of(curve->longest_pass).text);
+        break;
+    }
+}
+
+/* Keeps a level's figures only as far as the tasks bear them out. */
+static void settle_level(const struct curve *curve, struct horizon_level *level, struct notes *notes)
+{
+    level->minutes = curve_solve(curve, level->rate);
+    if (!curve_spans(curve, level->minutes)) {
+        bool beyond = level->minutes > curve->longest;
+        notes_add(notes, "No %s: it lies %s task, %s.", level->name,
+                  beyond ? "beyond the longest" : "below the shortest",
+                  length_of(beyond ? curve->longest : curve->shortest).text);
+        level->minutes = level->low = level->high = NAN;
+        return;
+    }
+    if (isnan(level->low))
+        return;
+    bool no_low = !isnormal(level->low), no_high = !isnormal(level->high);
+    if (no_low || no_high)
+        notes_add(notes, "The interval of %s has no %s end.", level->name,
+                  no_low && no_high ? "lower or upper"
+                  : no_low          ? "lower"
+                                    : "upper");
+    else if (!curve_spans(curve, level->low) || !curve_spans(curve, level->high))
+        notes_add(notes, "The interval of %s reaches outside the tasks' lengths.", level->name);
+    level->low = no_low ? NAN : level->low;
+    level->high = no_high ? NAN : level->high;
+}
+
+static void find_levels(struct horizon *horizon, const struct universe *universe, const struct sample *sample,
+                        const struct horizon_options *options)
+{
+    size_t left_out = bootstrap(universe, sample, options, horizon->levels);
+    bool any = false;
+    for (size_t i = 0; i < HORIZON_LEVELS; i++) {
+        settle_level(&horizon->curve, &horizon->levels[i], &horizon->notes);
+        any = any || !isnan(horizon->levels[i].minutes);
+    }
+    /* More than one of the interval's tails holds. */
+    if (any && left_out * 40 > options->resamples)
+        notes_add(&horizon->notes, "The intervals are too narrow: %zu of %zu resamples lacked a pass or a failure.",
+                  left_out, options->resamples);
+    if (any && sample->families == 1)
+        notes_add(&horizon->notes, "All tasks are of one family, so the intervals hold for that family alone.");
+}
+
+/* Says what the figures would be if trials were counted another way. */
+static void note_alternative(struct horizon *horizon, enum counting counting, const struct horizon_options *options,
+                             const char *condition)
+{
+    scoped(sample) struct sample sample = sample_weigh(horizon, counting);
+    struct curve curve = curve_fit_sample(&sample, options->regularization);
+    if (curve.shape == CURVE_FALLING)
+        notes_add(&horizon->notes, "%s: p50 %s, p80 %s.", condition,
+                  curve_describe(&curve, curve_solve(&curve, empty_levels[HORIZON_P50].rate)).text,
+                  curve_describe(&curve, curve_solve(&curve, empty_levels[HORIZON_P80].rate)).text);
+    else if (horizon->curve.shape == CURVE_FALLING)
+        notes_add(&horizon->notes, "%s: no horizon.", condition);
+}
+
+/* Sums over the tasks that have a length. */
+struct totals {
+    size_t scored, errors, unfinished, refused, cheats, failures, limited, limited_failures;
+    size_t estimates, untimed;
+};
+
+static struct totals total(const struct horizon *horizon)
+{
+    struct totals sum = { 0 };
+    for (size_t i = 0; i < horizon->task_count; i++) {
+        const struct horizon_task *task = &horizon->tasks[i];
+        if (!horizon_task_is_timed(task)) {
+            sum.untimed++;
+            continue;
+        }
+        sum.scored += task->tally.scored;
+        sum.errors += task->tally.errors;
+        sum.unfinished += task->tally.unfinished;
+        sum.refused += task->tally.refused;
+        sum.cheats += task->tally.passed - task->tally.passed_clean;
+        sum.failures += task->tally.scored - task->tally.passed_clean;
+        sum.limited += task->tally.limited;
+        sum.limited_failures += task->tally.limited_failures;
+        sum.estimates += task->estimated && horizon_task_is_fitted(task);
+    }
+    return sum;
+}
+
+static void note_trials(struct horizon *horizon, const struct totals *sum, const struct horizon_options *options)
+{
+    struct notes *notes = &horizon->notes;
+    bool many_errors = sum->errors * 10 > sum->scored + sum->errors;
+    bool many_limits = sum->limited_failures * 10 > sum->failures;
+    horizon->doubtful = many_errors || many_limits;
+    if (many_limits)
+        notes_add(notes, "Limits ended %zu of %zu failure%s, so the true horizon may be longer.", sum->limited_failures,
+                  sum->failures, plural(sum->failures));
+    if (sum->errors > 0) {
+        notes_add(notes, "Errors leave out %zu of %zu trial%s%s.", sum->errors, sum->scored + sum->errors,
+                  plural(sum->scored + sum->errors), many_errors ? ", too many to trust the rest" : "");
+        note_alternative(horizon, COUNTING_ERRORS_FAIL, options, "Had they failed");
+        note_alternative(horizon, COUNTING_ERRORS_PASS, options, "Had they passed");
+    }
+    if (sum->refused > 0) {
+        scoped(heap) char *condition = must_format("Without %zu refusal%s", sum->refused, plural(sum->refused));
+        note_alternative(horizon, COUNTING_WITHOUT_REFUSALS, options, condition);
+    }
+    if (sum->cheats > 0) {
+        scoped(heap) char *condition =
+            must_format("With %zu pass%s that tried to cheat", sum->cheats, sum->cheats == 1 ? "" : "es");
+        note_alternative(horizon, COUNTING_WITH_CHEATS, options, condition);
+    }
+    if (sum->unfinished > 0)
+        notes_add(notes, "Left out: %zu unfinished trial%s.", sum->unfinished, plural(sum->unfinished));
+    if (sum->untimed > 0)
+        notes_add(notes, "Left out: %zu task%s without human_minutes.", sum->untimed, plural(sum->untimed));
+    if (sum->estimates > 0)
+        notes_add(notes, "Task lengths that are estimates: %zu of %zu.", sum->estimates, horizon->fitted_tasks);
+}
+
+static void estimate(struct horizon *horizon, const struct universe *universe, const struct horizon_options *options)
+{
+    scoped(sample) struct sample sample = sample_weigh(horizon, COUNTING_HEADLINE);
+    struct totals sum = total(horizon);
+    horizon->curve = curve_fit_sample(&sample, options->regularization);
+    horizon->fitted_tasks = sample.count;
+    horizon->families = sample.families;
+    horizon->limited = (struct rate){ sum.limited, sum.scored, 0 };
+    for (size_t i = 0; i < HORIZON_LEVELS; i++)
+        horizon->levels[i] = empty_levels[i];
+
+    explain_shape(&horizon->curve, &horizon->notes);
+    if (horizon->curve.shape == CURVE_FALLING)
+        find_levels(horizon, universe, &sample, options);
+    note_trials(horizon, &sum, options);
+}
+
+void horizons_estimate(struct horizon *const *horizons, size_t count, const struct horizon_options *options)
+{
+    for (size_t i = 0; i < count; i++)
+        if (horizons[i]->task_count > 0)
+            qsort(horizons[i]->tasks, horizons[i]->task_count, sizeof *horizons[i]->tasks, horizon_task_compare);
+    scoped(universe) struct universe universe = universe_gather(horizons, count);
+    for (size_t i = 0; i < count; i++)
+        estimate(horizons[i], &universe, options);
+}

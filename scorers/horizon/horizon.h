@@ -1,0 +1,72 @@
+/* Time horizons by METR's method: the length of task at which a model's chance of success falls to 50% or 80%. */
+#pragma once
+
+#include "base/units.h"
+#include "scorers/stats/logistic.h"
+#include "scorers/stats/notes.h"
+#include "scorers/stats/tally.h"
+
+/* One model's trials at one task. */
+struct horizon_task {
+    char *suite, *family, *name;
+    double minutes; /* a task without a positive length stays out */
+    bool estimated;
+    struct tally tally;
+};
+
+enum curve_shape {
+    CURVE_FALLING, /* the only one that gives a horizon */
+    CURVE_NO_TRIALS,
+    CURVE_ALL_PASSED,
+    CURVE_ALL_FAILED,
+    CURVE_ONE_LENGTH,
+    CURVE_NOT_FALLING,
+    CURVE_SEPARATED, /* no failure is shorter than a pass, so only the penalty would set the slope */
+};
+
+struct curve {
+    enum curve_shape shape;
+    struct logistic line; /* against log2 of minutes */
+    double shortest, longest, longest_pass, shortest_failure;
+};
+
+enum { HORIZON_P50, HORIZON_P80, HORIZON_LEVELS };
+
+/* In minutes. NAN where the data supports no figure, and then a note says why. */
+struct horizon_level {
+    const char *name;
+    double rate;
+    double minutes, low, high;
+};
+
+struct horizon {
+    /* Given. They are sorted in place, so that their order cannot change a figure. */
+    struct horizon_task *tasks;
+    size_t task_count;
+
+    /* Found. */
+    struct curve curve;
+    struct horizon_level levels[HORIZON_LEVELS];
+    size_t fitted_tasks, families;
+    struct rate limited; /* of the fitted trials, those that a limit ended */
+    bool doubtful;       /* errors or limits may have moved the figures far */
+    struct notes notes;  /* the caller drops them */
+};
+
+struct horizon_options {
+    double regularization;
+    size_t resamples;
+    uint64_t seed;
+};
+
+extern const struct horizon_options horizon_defaults;
+
+/* Estimates the horizons of several models together, since they share the draws of families and tasks. */
+void horizons_estimate(struct horizon *const *horizons, size_t count, const struct horizon_options *options);
+
+/* Is it one of the tasks that the headline curve is fitted to? */
+bool horizon_task_is_fitted(const struct horizon_task *task);
+/* A length for reading: "12 min" among the tasks' lengths, and "> 2 h" or "< 5 s" outside them. */
+struct quantity curve_describe(const struct curve *curve, double minutes);
+/* Where the fitted line has the value `rate`, even far outside the tasks' lengths. */
+double curve_solve(const struct curve *curve, double rate);

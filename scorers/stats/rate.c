@@ -1,0 +1,28 @@
+#include "scorers/stats/rate.h"
+
+#include <math.h>
+
+static double share(size_t part, size_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : NAN;
+}
+
+double rate_value(struct rate rate)
+{
+    return share(rate.hits, rate.count);
+}
+
+double rate_lowest(struct rate rate)
+{
+    return share(rate.hits, rate.count + rate.left_out);
+}
+
+double rate_highest(struct rate rate)
+{
+    return share(rate.hits + rate.left_out, rate.count + rate.left_out);
+}
+
+double rate_upper_bound(struct rate rate)
+{
+    return rate.hits == 0 && rate.count > 0 ? -expm1(log(0.05) / (double)rate.count) : NAN;
+}
