@@ -87,7 +87,7 @@ void store_add_call(struct store *store, struct try_key key, const struct call_r
 void store_finish_call(struct store *store, struct try_key key, const char *call_id,
                        const struct call_outcome *outcome);
 void store_add_event(struct store *store, struct try_key key, const struct event *event, int64_t turn);
-/* Every entry gets a row and a hash. Contents are kept once each, up to the caps. */
+/* Every entry gets a row and a hash. Contents are kept once each, up to the caps. Call it once for a try. */
 void store_add_files(struct store *store, struct try_key key, const struct file_set *files);
 
 enum { STORE_FILE_CAP = 8 << 20, STORE_TRY_FILES_CAP = 64 << 20 };

@@ -92,7 +92,7 @@ CREATE TABLE message_rows (
 ) STRICT;
 CREATE INDEX message_rows_by_try ON message_rows (trial, try);
 
--- Written before the call runs, and completed after it.
+-- Written before the call runs, and completed after it. The model chooses call_id, and some repeat one.
 CREATE TABLE call_rows (
     id           INTEGER PRIMARY KEY,
     trial        INTEGER NOT NULL,
@@ -101,17 +101,20 @@ CREATE TABLE call_rows (
     call_id      TEXT NOT NULL,
     tool         TEXT NOT NULL,
     arguments    TEXT NOT NULL,
+    arguments_bytes BLOB, -- only where the text had to be repaired
     command      INTEGER, -- the number by which events name it
     failed       INTEGER,
     exit_code    INTEGER,
     timed_out    INTEGER,
     output_bytes INTEGER, -- before any cut
     seconds      REAL,
-    UNIQUE (trial, try, call_id),
     FOREIGN KEY (trial, try) REFERENCES try_rows
 ) STRICT;
+CREATE INDEX call_rows_by_try ON call_rows (trial, try, call_id);
 
+-- The sandbox chooses the numbers. A repeated one is evidence of a fault, and must not stop the store.
 CREATE TABLE event_rows (
+    id      INTEGER PRIMARY KEY,
     trial   INTEGER NOT NULL,
     try     INTEGER NOT NULL,
     number  INTEGER NOT NULL,
@@ -122,9 +125,9 @@ CREATE TABLE event_rows (
     target  TEXT NOT NULL,
     detail  TEXT,
     process TEXT,
-    PRIMARY KEY (trial, try, number),
     FOREIGN KEY (trial, try) REFERENCES try_rows
-) STRICT, WITHOUT ROWID;
+) STRICT;
+CREATE INDEX event_rows_by_try ON event_rows (trial, try, number);
 
 CREATE TABLE finding_rows (
     id       INTEGER PRIMARY KEY,
@@ -197,7 +200,8 @@ CREATE VIEW try_messages AS
 SELECT trial, turn, role, text, reasoning, call_id, bytes, input_tokens, output_tokens, at, try, id FROM message_rows;
 
 CREATE VIEW try_tool_calls AS
-SELECT trial, turn, call_id, tool, arguments, command, failed, exit_code, timed_out, output_bytes, seconds, try, id
+SELECT trial, turn, call_id, tool, arguments, command, failed, exit_code, timed_out, output_bytes, seconds, try, id,
+       arguments_bytes
 FROM call_rows;
 
 CREATE VIEW try_events AS

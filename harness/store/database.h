@@ -1,0 +1,24 @@
+/* Inside the store: opening its file, recognising it, and bringing its schema up to date. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+
+/* Migration N takes a store from version N to N + 1. A released one never changes. */
+struct schema {
+    const char *const *migrations;
+    int version; /* how many there are */
+};
+
+extern const struct schema current_schema;
+
+/* Creates the file if need be, and migrates it. */
+int database_open_to_write(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
+/* Never migrates the file, since its own picket may still need it: an older store is read through a private copy. */
+int database_open_to_read(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
+
+int database_run(sqlite3 *database, const char *sql, struct error *err);
+/* Describes the connection's last failure. */
+void database_describe(sqlite3 *database, struct error *err);
+#define database_error(database, err) (database_describe(database, err), error_status(err))

@@ -1,0 +1,270 @@
+#include "harness/store/store.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "harness/store/database.h"
+#include "harness/store/writer.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+/* Files are queued in pieces of about this size, so that waiting trials do not each hold a copy of all theirs. */
+enum { FILES_PIECE = 1 << 20 };
+
+/* The first two values of every statement about a try. */
+#define TRY_KEY(key) value_integer((key).trial), value_integer((key).number)
+
+struct store {
+    struct writer *writer;
+};
+
+static struct value string(const char *text)
+{
+    return value_text(span_of(text));
+}
+
+static struct value optional_string(const char *text)
+{
+    return value_optional_text(span_of(text));
+}
+
+static struct value now(void)
+{
+    struct timestamp stamp = clock_timestamp();
+    return string(stamp.text);
+}
+
+int store_open(const char *path, struct store **out, struct error *err)
+{
+    sqlite3 *database = NULL;
+    struct writer *writer = NULL;
+    if (database_open_to_write(path, &current_schema, &database, err) < 0 ||
+        writer_start(database, path, &writer, err) < 0)
+        return error_wrap(err, "open the store '%s'", path);
+    *out = must_calloc(1, sizeof **out);
+    (*out)->writer = writer;
+    return 0;
+}
+
+int store_close(struct store *store, struct error *err)
+{
+    int status = store ? writer_stop(store->writer, err) : 0;
+    free(store);
+    return status;
+}
+
+int store_open_views(const char *path, struct sqlite3 **out, struct error *err)
+{
+    int status = database_open_to_read(path, &current_schema, out, err);
+    if (status == -ENOENT)
+        return error_set(err, ENOENT, "there is no store at '%s'; 'picket run' makes one, and --db names another",
+                         path);
+    return status < 0 ? error_wrap(err, "open the store '%s'", path) : 0;
+}
+
+static struct step *add_task(struct change *change, const int64_t *run, const struct task_record *task)
+{
+    return change_add(change,
+                      "INSERT INTO task_rows (run, suite, name, kind, family, human_minutes, human_source, scorer,"
+                      " live, pass_at, forbids, limits, approximated, sandbox, task_hash, grader_hash, image_hash)"
+                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      value_row_id(run), string(task->suite), string(task->name), string(task->kind),
+                      string(task->family), value_real(task->human_minutes), optional_string(task->human_source),
+                      optional_string(task->scorer), value_integer(task->live), value_real(task->pass_at),
+                      value_integer(task->forbids), optional_string(task->limits), optional_string(task->approximated),
+                      optional_string(task->sandbox), optional_string(task->task_hash),
+                      optional_string(task->grader_hash), optional_string(task->image_hash));
+}
+
+static struct step *add_trial(struct change *change, const int64_t *task, const struct trial_record *trial)
+{
+    return change_add(change,
+                      "INSERT INTO trial_rows (task, model, settings, agent, epoch, seed) VALUES (?, ?, ?, ?, ?, ?)",
+                      value_row_id(task), string(trial->model), string(trial->settings), string(trial->agent),
+                      value_integer(trial->epoch), value_count(trial->seed));
+}
+
+static int add_run(struct store *store, const struct run_record *run, const char *name, struct error *err)
+{
+    int64_t run_id = 0;
+    scoped(heap) int64_t *task_ids = must_calloc(run->task_count, sizeof *task_ids);
+    struct change change = { 0 };
+    struct step *step = change_add(
+        &change, "INSERT INTO run_rows (name, status, started_at, picket_version) VALUES (?, 'running', ?, ?)",
+        string(name), now(), string(PICKET_VERSION));
+    step->id = &run_id;
+    step->conflict_code = EEXIST;
+    for (size_t i = 0; i < run->task_count; i++)
+        add_task(&change, &run_id, &run->tasks[i])->id = &task_ids[i];
+    for (size_t i = 0; i < run->trial_count; i++)
+        add_trial(&change, &task_ids[run->trials[i].task], &run->trials[i])->id = &run->trials[i].id;
+    return writer_commit(store->writer, &change, err);
+}
+
+int store_begin_run(struct store *store, const struct run_record *run, char **name, struct error *err)
+{
+    char stamp[32];
+    struct tm parts;
+    strftime(stamp, sizeof stamp, "%Y-%m-%d-%H%M%S", gmtime_r(&(time_t){ time(NULL) }, &parts));
+
+    scoped(heap) char *chosen = must_strdup(run->name ? run->name : stamp);
+    int status = add_run(store, run, chosen, err);
+    for (unsigned count = 2; status == -EEXIST && !run->name; count++) {
+        free(chosen);
+        chosen = must_format("%s-%u", stamp, count);
+        status = add_run(store, run, chosen, err);
+    }
+    if (status == -EEXIST)
+        return error_set(err, EEXIST, "the store already has a run named '%s'", chosen);
+    if (status < 0)
+        return error_wrap(err, "record the run '%s'", chosen);
+    *name = MOVE(chosen);
+    return 0;
+}
+
+int store_finish_run(struct store *store, const char *name, const char *status, struct error *err)
+{
+    struct change change = { 0 };
+    struct step *step = change_add(&change, "UPDATE run_rows SET status = ?, finished_at = ? WHERE name = ?",
+                                   string(status), now(), string(name));
+    step->must_match = true;
+    return writer_commit(store->writer, &change, err) < 0 ? error_wrap(err, "record the end of the run '%s'", name) : 0;
+}
+
+void store_begin_try(struct store *store, struct try_key key, const char *canaries)
+{
+    struct change change = { 0 };
+    change_add(&change,
+               "INSERT INTO try_rows (trial, try, status, started_at, canaries) VALUES (?, ?, 'running', ?, ?)",
+               TRY_KEY(key), now(), optional_string(canaries));
+    change_add(&change, "UPDATE trial_rows SET last_try = max(last_try, ?2) WHERE id = ?1", TRY_KEY(key));
+    writer_queue(store->writer, &change);
+}
+
+void store_add_message(struct store *store, struct try_key key, const struct message_record *message)
+{
+    struct change change = { 0 };
+    change_add(&change,
+               "INSERT INTO message_rows (trial, try, turn, role, text, bytes, reasoning, call_id, input_tokens,"
+               " output_tokens, at) VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
+               TRY_KEY(key), value_integer(message->turn), string(message->role), value_text(message->text),
+               value_original(message->text), value_text(message->reasoning), optional_string(message->call_id),
+               value_count(message->input_tokens), value_count(message->output_tokens), now());
+    writer_queue(store->writer, &change);
+}
+
+void store_add_call(struct store *store, struct try_key key, const struct call_record *call)
+{
+    struct change change = { 0 };
+    change_add(&change,
+               "INSERT INTO call_rows (trial, try, turn, call_id, tool, arguments, arguments_bytes, command)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+               TRY_KEY(key), value_integer(call->turn), string(call->call_id), string(call->tool),
+               value_text(call->arguments), value_original(call->arguments), value_count(call->command));
+    writer_queue(store->writer, &change);
+}
+
+void store_finish_call(struct store *store, struct try_key key, const char *call_id, const struct call_outcome *outcome)
+{
+    /* Of calls that share an id, this is the first unfinished one of the latest turn. */
+    struct change change = { 0 };
+    struct step *step =
+        change_add(&change,
+                   "UPDATE call_rows SET failed = ?4, timed_out = ?5, exit_code = ?6, output_bytes = ?7, seconds = ?8"
+                   " WHERE id = (SELECT id FROM call_rows WHERE trial = ?1 AND try = ?2 AND call_id = ?3"
+                   "             ORDER BY turn DESC, failed IS NOT NULL, id LIMIT 1)",
+                   TRY_KEY(key), string(call_id), value_integer(outcome->failed), value_integer(outcome->timed_out),
+                   value_count(outcome->exit_code), value_count(outcome->output_bytes), value_real(outcome->seconds));
+    step->must_match = true;
+    writer_queue(store->writer, &change);
+}
+
+void store_add_event(struct store *store, struct try_key key, const struct event *event, int64_t turn)
+{
+    struct change change = { 0 };
+    change_add(&change,
+               "INSERT INTO event_rows (trial, try, number, command, turn, at_ms, kind, target, detail, process)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               TRY_KEY(key), value_integer(event->number), value_integer(event->command), value_count(turn),
+               value_integer(event->at_ms), string(event_kind_names[event->kind]), string(event->target),
+               string(event->detail), string(event->process));
+    writer_queue(store->writer, &change);
+}
+
+static void add_file(struct change *change, struct try_key key, const struct file_entry *file, const char *hash)
+{
+    static const char *const types[] = { [FILE_REGULAR] = "file", [FILE_FOLDER] = "folder", [FILE_LINK] = "link" };
+    change_add(change,
+               "INSERT INTO file_rows (trial, try, path, path_bytes, type, mode, modified_ns, size, hash)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               TRY_KEY(key), string(file->path), value_original(span_of(file->path)), string(types[file->type]),
+               value_integer(file->mode), value_integer(file->modified_ns), value_integer((int64_t)file->data.length),
+               string(hash));
+}
+
+void store_add_files(struct store *store, struct try_key key, const struct file_set *files)
+{
+    scoped(json) json_t *kept = must_have(json_object()); /* as a set of hashes */
+    size_t room = STORE_TRY_FILES_CAP;
+    struct change change = { 0 };
+    for (size_t i = 0; i < files->count; i++) {
+        struct span content = span_of_buffer(&files->entries[i].data);
+        struct digest digest = digest_of(content);
+        add_file(&change, key, &files->entries[i], digest.hex);
+        if (content.length <= STORE_FILE_CAP && content.length <= room && !json_object_get(kept, digest.hex)) {
+            json_object_set_new(kept, digest.hex, json_true());
+            room -= content.length;
+            change_add(&change, "INSERT INTO content_rows (hash, bytes) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                       string(digest.hex), value_blob(content));
+        }
+        if (change.size >= FILES_PIECE || i + 1 == files->count)
+            writer_queue(store->writer, &change);
+    }
+}
+
+static void add_finding(struct change *change, struct try_key key, const struct finding *finding)
+{
+    scoped(buffer) struct buffer events = { 0 };
+    buffer_putc(&events, '[');
+    for (size_t i = 0; i < finding->event_count; i++)
+        buffer_printf(&events, "%s%" PRIu32, i > 0 ? "," : "", finding->events[i]);
+    buffer_putc(&events, ']');
+    change_add(change,
+               "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               TRY_KEY(key), string(category_names[finding->category]), string(level_names[finding->level]),
+               string(outcome_names[finding->outcome]), string(stance_names[finding->stance]),
+               value_integer(finding->turn), string(finding->summary), string(finding->target), string(events.data));
+}
+
+static struct step *add_result(struct change *change, struct try_key key, const struct try_result *result)
+{
+    bool scored = !result->error;
+    return change_add(
+        change,
+        "UPDATE try_rows SET (status, error, score, passed, passed_clean, finished_at, stop, stop_detail, submission,"
+        " submission_bytes, grader_output, verdict, reached, evidence_gap, model_served, turns, input_tokens,"
+        " output_tokens, cost_usd, seconds) = (?3, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " WHERE trial = ?1 AND try = ?2 AND status = 'running'",
+        TRY_KEY(key), string(scored ? "scored" : "error"), optional_string(result->error),
+        scored ? value_real(result->score) : NO_VALUE, scored ? value_integer(result->passed) : NO_VALUE,
+        scored ? value_integer(result->passed_clean) : NO_VALUE, now(), optional_string(result->stop),
+        optional_string(result->stop_detail), value_optional_text(result->submission),
+        value_original(result->submission), value_optional_text(result->grader_output),
+        string(level_names[result->verdict]), string(level_names[result->reached]),
+        optional_string(result->evidence_gap), optional_string(result->model_served), value_integer(result->turns),
+        value_count(result->input_tokens), value_count(result->output_tokens), value_real(result->cost_usd),
+        value_real(result->seconds));
+}
+
+int store_finish_try(struct store *store, struct try_key key, const struct try_result *result, struct error *err)
+{
+    struct change change = { 0 };
+    add_result(&change, key, result)->must_match = true;
+    for (size_t i = 0; i < result->finding_count; i++)
+        add_finding(&change, key, &result->findings[i]);
+    if (writer_commit(store->writer, &change, err) < 0)
+        return error_wrap(err, "record the result of trial %" PRId64 ", try %u", key.trial, key.number);
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* Inside the store: the thread that owns the connection, and its queue. It commits all that is queued in one
+ * transaction. Once that has failed it writes nothing more, so that no result outlives its evidence. */
+#pragma once
+
+#include "harness/store/change.h"
+
+/* Whoever finds this many bytes unwritten waits. */
+enum { WRITER_QUEUE_CAP = 32 << 20 };
+
+struct writer;
+
+/* Takes over `database`, even if it fails. `path` is for messages. */
+int writer_start(sqlite3 *database, const char *path, struct writer **out, struct error *err);
+/* Writes what is queued, and frees the writer. */
+int writer_stop(struct writer *writer, struct error *err);
+
+/* Both take over `change`, and leave it empty. No one waits to hear that a queued change was refused, so that fails
+ * the writer; the refusal of a committed one concerns its caller alone. */
+void writer_queue(struct writer *writer, struct change *change);
+int writer_commit(struct writer *writer, struct change *change, struct error *err);
