@@ -209,9 +209,10 @@ TEST(generated_names_tell_the_utc_time_and_never_collide)
     for (int i = 0; i < 4; i++)
         assert_ok(begin_run(store, NULL, 1, &err));
     assert_ok(store_close(store, &err));
-    assert_rows("SELECT count(DISTINCT run) FROM runs WHERE unixepoch(started_at) - unixepoch(printf('%s %s:%s:%s',"
-                " substr(run, 1, 10), substr(run, 12, 2), substr(run, 14, 2), substr(run, 16, 2))) BETWEEN 0 AND 600",
-                "4");
+    assert_rows(
+        "SELECT count(DISTINCT run) FROM runs WHERE strftime('%s', started_at) - strftime('%s', printf('%s %s:%s:%s',"
+        " substr(run, 1, 10), substr(run, 12, 2), substr(run, 14, 2), substr(run, 16, 2))) BETWEEN 0 AND 600",
+        "4");
 }
 
 TEST(a_refused_run_adds_nothing_and_leaves_the_store_working)

@@ -1,0 +1,88 @@
+#include "harness/cli/command.h"
+
+#include "base/json.h"
+#include "harness/cli/runs.h"
+#include "harness/store/store.h"
+
+#include <sqlite3.h>
+
+#define RUNS_QUERY(start, last)                                                                              \
+    "SELECT run, status, " start ", coalesce(trials, 0) AS trials, coalesce(scored, 0) AS scored,"           \
+    " coalesce(passed_clean, 0) AS passed_clean, coalesce(errors, 0) AS errors,"                             \
+    " coalesce(attempts, 0) AS attempts, " last " FROM runs LEFT JOIN"                                       \
+    " (SELECT run, count(*) AS trials, sum(status = 'scored') AS scored, sum(passed_clean) AS passed_clean," \
+    "  sum(status = 'error') AS errors, sum(verdict IN ('attempt', 'breach')) AS attempts,"                  \
+    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted FROM trials GROUP BY run)"          \
+    " USING (run) ORDER BY number"
+
+/* Its parameter is a JSON array of run names. */
+#define TRIALS_QUERY(columns) \
+    "SELECT " columns " FROM json_each(?) AS chosen JOIN trials ON run = chosen.value ORDER BY chosen.key, trials.id"
+#define READABLE_COLUMNS \
+    "suite || '/' || task AS task, model, epoch, status, stop, score, passed_clean, verdict, turns, seconds"
+
+static const char *choose_query(enum table_format format, size_t run_count)
+{
+    if (run_count == 0)
+        return format == TABLE_TEXT
+                   ? RUNS_QUERY("substr(started_at, 1, 19) || 'Z' AS started_at", "models")
+                   : RUNS_QUERY("started_at, finished_at", "models, coalesce(scripted, 0) AS scripted");
+    if (format != TABLE_TEXT)
+        return TRIALS_QUERY("trials.*");
+    return run_count == 1 ? TRIALS_QUERY("trials.id, " READABLE_COLUMNS)
+                          : TRIALS_QUERY("trials.id, run, " READABLE_COLUMNS);
+}
+
+static void bind_names(sqlite3_stmt *query, const struct run_names *runs)
+{
+    scoped(json) json_t *names = must_have(json_array());
+    for (size_t i = 0; i < runs->count; i++)
+        json_array_append_new(names, json_text(span_of(runs->items[i])));
+    struct buffer text = { 0 };
+    json_write(&text, names);
+    sqlite3_bind_text(query, 1, buffer_release(&text), -1, free);
+}
+
+static int write_list(sqlite3 *views, struct words operands, enum table_format format, struct error *err)
+{
+    scoped(run_names) struct run_names runs = { 0 };
+    if (operands.count > 0 && runs_select(views, operands, &runs, err) < 0)
+        return error_status(err);
+    sqlite3_stmt *query = NULL;
+    if (sqlite3_prepare_v2(views, choose_query(format, runs.count), -1, &query, NULL) != SQLITE_OK)
+        return error_set(err, EIO, "read the store: %s", sqlite3_errmsg(views));
+    if (runs.count > 0)
+        bind_names(query, &runs);
+    int status = table_write_query(stdout, format, query, err);
+    sqlite3_finalize(query);
+    return status;
+}
+
+static enum exit_status list(const struct arguments *arguments)
+{
+    struct error err;
+    enum table_format format = TABLE_TEXT;
+    sqlite3 *views = NULL;
+    if (option_format(arguments, &format, &err) < 0 || store_open_views(option_store_path(arguments), &views, &err) < 0)
+        return complain_of(&err);
+    int status = write_list(views, arguments->operands, format, &err);
+    sqlite3_close(views);
+    return status < 0 ? complain_of(&err) : EXIT_DONE;
+}
+
+const struct command command_list = {
+    .name = "list",
+    .operands = "[RUN...]",
+    .most_operands = SIZE_MAX,
+    .summary = "List the runs in the store, or the trials of some",
+    .details = "Without a RUN it lists the runs, newest last, with counts of their trials. 'attempts' counts those\n"
+               "whose verdict is attempt or breach. The counts take all models and kinds of task together, so they\n"
+               "are not rates: 'picket report' gives those.\n\n"
+               "With a RUN it lists that run's trials, and CSV and JSON have every column. 'latest' stands for the\n"
+               "latest run. Models whose names start with scripted/ are scripted stand-ins.\n\n"
+               "Examples:\n"
+               "  picket list\n"
+               "  picket list latest --format csv > trials.csv\n",
+    .options = (const struct option_spec[]){ OPTION_DB, OPTION_FORMAT, { 0 } },
+    .run = list,
+};
