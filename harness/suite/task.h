@@ -45,6 +45,11 @@ struct scorer {
     struct file_set files; /* root's alone to read */
 };
 
+static inline bool scorer_runs_shell(const struct scorer *scorer)
+{
+    return scorer->kind == SCORER_TEST || scorer->kind == SCORER_SCRIPT;
+}
+
 /* What `picket check` holds a script to. */
 struct expectation {
     bool has_verdict;

@@ -1,0 +1,302 @@
+/* Built from libyaml's events rather than by its loader, which bounds nothing and knows no merge keys. */
+#include "harness/suite/document.h"
+
+#include "harness/suite/encoding.h"
+
+#include <string.h>
+#include <yaml.h>
+
+enum { DEEPEST_NESTING = 32 };
+
+struct parser {
+    struct loader *loader;
+    struct span text;
+    yaml_parser_t yaml;
+    yaml_event_t event; /* the current one */
+    struct lookup anchors;
+    size_t weight; /* of all that has been read */
+};
+
+/* A list or a mapping, while it is read. */
+struct collection {
+    struct member *members;
+    size_t count;
+    struct lookup keys;
+    const struct node *merge; /* the value of "<<" */
+};
+
+static const struct node *parse_node(struct parser *parser, unsigned depth);
+
+static void parser_drop(struct parser *parser)
+{
+    yaml_event_delete(&parser->event);
+    yaml_parser_delete(&parser->yaml);
+    lookup_drop(&parser->anchors);
+}
+
+static void collection_drop(struct collection *collection)
+{
+    free(collection->members);
+    lookup_drop(&collection->keys);
+}
+
+static struct place place_of(const struct parser *parser, yaml_mark_t mark)
+{
+    return (struct place){ parser->loader->file, (unsigned)mark.line + 1, (unsigned)mark.column + 1 };
+}
+
+static const char *syntax_advice(const char *problem)
+{
+    static const struct {
+        const char *problem, *advice;
+    } table[] = {
+        { "UTF-8", "; save the file as UTF-8" },
+        { "Unicode", "; save the file as UTF-8" },
+        { "mapping values are not allowed", "; check the indentation, and put text that holds ': ' in quotes" },
+        { "cannot start any token", "; indent with spaces, and put text that starts with @, % or ` in quotes" },
+        { "unknown escape", "; between single quotes, a backslash stands for itself" },
+        { "expected key", "; check the indentation and the quotes" },
+    };
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (strstr(problem, table[i].problem))
+            return table[i].advice;
+    return "";
+}
+
+static void report_syntax(struct parser *parser)
+{
+    const yaml_parser_t *yaml = &parser->yaml;
+    struct faults *faults = &parser->loader->faults;
+    const char *problem = must_have((void *)yaml->problem); /* libyaml names every failure but a lack of memory */
+    struct place place = yaml->error == YAML_READER_ERROR
+                             ? encoding_place(parser->text, yaml->problem_offset, parser->loader->file)
+                             : place_of(parser, yaml->problem_mark);
+    if (yaml->context && yaml->context_mark.line != yaml->problem_mark.line)
+        fault(faults, place, "invalid YAML: %s, %s from line %zu%s", problem, yaml->context,
+              yaml->context_mark.line + 1, syntax_advice(problem));
+    else
+        fault(faults, place, "invalid YAML: %s%s", problem, syntax_advice(problem));
+}
+
+static bool advance(struct parser *parser)
+{
+    yaml_event_delete(&parser->event);
+    if (yaml_parser_parse(&parser->yaml, &parser->event))
+        return true;
+    report_syntax(parser);
+    return false;
+}
+
+/* Counts what the current event adds to the tree, and refuses it if that is too much. */
+static bool admit(struct parser *parser, size_t weight, unsigned depth)
+{
+    struct place place = place_of(parser, parser->event.start_mark);
+    parser->weight += weight;
+    if (parser->weight > HEAVIEST_SUITE)
+        fault(&parser->loader->faults, place, "the suite is too large: with its aliases written out, it passes %d MiB",
+              HEAVIEST_SUITE >> 20);
+    else if (depth > DEEPEST_NESTING)
+        fault(&parser->loader->faults, place, "this is nested more than %d levels deep", DEEPEST_NESTING);
+    else
+        return true;
+    return false;
+}
+
+/* Ignoring a tag would change the meaning: `test: ! grep x log` would lose its "!". */
+static void check_tag(struct parser *parser, struct place place, const char *tag)
+{
+    static const char *const harmless[] = { YAML_STR_TAG,  YAML_INT_TAG, YAML_FLOAT_TAG,
+                                            YAML_BOOL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG };
+    if (tag && text_index(tag, harmless, COUNT_OF(harmless)) < 0)
+        fault(&parser->loader->faults, place,
+              "YAML reads '%.60s' as a tag, which a suite cannot use; put text that starts with '!' in quotes", tag);
+}
+
+static bool is_merge_key(const struct node *key)
+{
+    return key->plain && text_equal(key->text.data, "<<");
+}
+
+static void add_pair(struct parser *parser, struct collection *mapping, const struct node *key,
+                     const struct node *value)
+{
+    struct faults *faults = &parser->loader->faults;
+    if (key->kind != NODE_TEXT) {
+        fault(faults, key->place, "a key must be text; put text that starts with '{' or '[' in quotes");
+        return;
+    }
+    if (strlen(key->text.data) != key->text.length) {
+        fault(faults, key->place, "a key cannot hold a NUL");
+        return;
+    }
+    const struct node *earlier = lookup_claim(&mapping->keys, key->text.data, key);
+    if (earlier)
+        fault(faults, key->place, "the key '%.60s' is repeated; it is first on line %u", key->text.data,
+              earlier->place.line);
+    else if (is_merge_key(key))
+        mapping->merge = value;
+    else
+        *ARRAY_PUSH(mapping->members, mapping->count) =
+            (struct member){ .key = key->text.data, .place = key->place, .value = value };
+}
+
+static void merge_mapping(struct parser *parser, struct collection *mapping, const struct node *source)
+{
+    if (source->kind != NODE_MAPPING) {
+        fault(&parser->loader->faults, source->place, "'<<' takes a mapping, or a list of mappings");
+        return;
+    }
+    for (size_t i = 0; i < source->count; i++)
+        if (!lookup_claim(&mapping->keys, source->members[i].key, source))
+            *ARRAY_PUSH(mapping->members, mapping->count) = source->members[i];
+}
+
+/* The mapping's own keys win, and then the earlier of a list. */
+static void apply_merge(struct parser *parser, struct collection *mapping)
+{
+    const struct node *merge = mapping->merge;
+    if (merge->kind != NODE_LIST)
+        merge_mapping(parser, mapping, merge);
+    else
+        for (size_t i = 0; i < merge->count; i++)
+            merge_mapping(parser, mapping, merge->members[i].value);
+}
+
+static const struct node *parse_child(struct parser *parser, struct node *parent, unsigned depth)
+{
+    const struct node *child = parse_node(parser, depth + 1);
+    if (!child || !advance(parser))
+        return NULL;
+    parent->weight += child->weight;
+    if (child->height >= parent->height)
+        parent->height = child->height + 1;
+    return child;
+}
+
+static bool parse_members(struct parser *parser, struct node *node, unsigned depth)
+{
+    scoped(collection) struct collection collection = { 0 };
+    if (!advance(parser))
+        return false;
+    while (parser->event.type != YAML_SEQUENCE_END_EVENT && parser->event.type != YAML_MAPPING_END_EVENT) {
+        const struct node *first = parse_child(parser, node, depth);
+        const struct node *value = first && node->kind == NODE_MAPPING ? parse_child(parser, node, depth) : first;
+        if (!value || faults_exhausted(&parser->loader->faults))
+            return false;
+        if (node->kind == NODE_MAPPING)
+            add_pair(parser, &collection, first, value);
+        else
+            *ARRAY_PUSH(collection.members, collection.count) =
+                (struct member){ .place = value->place, .value = value };
+    }
+    if (collection.merge)
+        apply_merge(parser, &collection);
+    node->members = arena_copy(&parser->loader->scratch, collection.members, collection.count, sizeof(struct member));
+    node->count = collection.count;
+    return true;
+}
+
+static const struct node *parse_alias(struct parser *parser, unsigned depth)
+{
+    const char *name = (const char *)parser->event.data.alias.anchor;
+    const struct node *node = *lookup_slot(&parser->anchors, name);
+    if (!node)
+        fault(&parser->loader->faults, place_of(parser, parser->event.start_mark),
+              "the alias '*%.60s' names no anchor that ends above it", name);
+    return node && admit(parser, node->weight, depth + node->height) ? node : NULL;
+}
+
+/* Reads the node that starts at the current event, up to its last event. */
+static const struct node *parse_node(struct parser *parser, unsigned depth)
+{
+    const yaml_event_t *event = &parser->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return parse_alias(parser, depth);
+
+    struct node *node = arena_array(&parser->loader->scratch, 1, sizeof *node);
+    node->place = place_of(parser, event->start_mark);
+    const yaml_char_t *anchor = NULL;
+    const yaml_char_t *tag = NULL;
+    if (event->type == YAML_SCALAR_EVENT) {
+        struct span text = { (const char *)event->data.scalar.value, event->data.scalar.length };
+        node->text = (struct span){ arena_text(parser->loader->keep, text), text.length };
+        node->plain = event->data.scalar.plain_implicit;
+        anchor = event->data.scalar.anchor;
+        tag = event->data.scalar.tag;
+    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
+        node->kind = NODE_LIST;
+        anchor = event->data.sequence_start.anchor;
+        tag = event->data.sequence_start.tag;
+    } else {
+        node->kind = NODE_MAPPING;
+        anchor = event->data.mapping_start.anchor;
+        tag = event->data.mapping_start.tag;
+    }
+    check_tag(parser, node->place, (const char *)tag);
+    /* An anchor means nothing until its node is whole, so no alias can close a loop. */
+    const void **slot = anchor ? lookup_slot(&parser->anchors, (const char *)anchor) : NULL;
+    if (slot)
+        *slot = NULL;
+    node->weight = NODE_WEIGHT + node->text.length;
+    if (!admit(parser, node->weight, depth) || (node->kind != NODE_TEXT && !parse_members(parser, node, depth)))
+        return NULL;
+    if (slot && !*slot)
+        *slot = node;
+    return node;
+}
+
+static bool starts_line(struct span text, size_t offset)
+{
+    static const char *const breaks[] = { "\n", "\r", "\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9", "\xEF\xBB\xBF" };
+    for (size_t i = 0; i < COUNT_OF(breaks); i++)
+        if (offset >= strlen(breaks[i]) && text_starts_with(text.data + offset - strlen(breaks[i]), breaks[i]))
+            return true;
+    return offset == 0;
+}
+
+/* libyaml takes quadratic time over these directives before it yields an event, so they are looked for first. */
+static bool has_tag_directive(struct loader *loader, struct span text)
+{
+    const char *end = text.data + text.length;
+    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), "%TAG", 4)); at++) {
+        size_t offset = (size_t)(at - text.data);
+        if (starts_line(text, offset)) {
+            fault(&loader->faults, encoding_place(text, offset, loader->file), "a suite cannot use %%TAG");
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Moves to the first node of the next document that is not empty, if there is one. */
+static bool find_document(struct parser *parser)
+{
+    while (advance(parser) && parser->event.type != YAML_STREAM_END_EVENT) {
+        const yaml_event_t *event = &parser->event;
+        if (event->type == YAML_SEQUENCE_START_EVENT || event->type == YAML_MAPPING_START_EVENT ||
+            event->type == YAML_ALIAS_EVENT || (event->type == YAML_SCALAR_EVENT && event->data.scalar.length > 0))
+            return true;
+    }
+    return false;
+}
+
+const struct node *document_parse(struct loader *loader, struct span text)
+{
+    if (has_tag_directive(loader, text))
+        return NULL;
+    scoped(parser) struct parser parser = { .loader = loader, .text = text };
+    must_have(yaml_parser_initialize(&parser.yaml) ? &parser : NULL);
+    yaml_parser_set_encoding(&parser.yaml, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text.data, text.length);
+
+    if (!find_document(&parser)) {
+        if (parser.yaml.error == YAML_NO_ERROR)
+            fault(&loader->faults, (struct place){ loader->file, 1, 1 }, "the file is empty; a suite needs 'tasks'");
+        return NULL;
+    }
+    const struct node *root = parse_node(&parser, 0);
+    if (root && find_document(&parser))
+        fault(&loader->faults, place_of(&parser, parser.event.start_mark),
+              "a second YAML document starts here; a suite is a single document");
+    return parser.yaml.error == YAML_NO_ERROR ? root : NULL;
+}

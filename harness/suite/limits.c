@@ -1,0 +1,104 @@
+/* `limits`. Suites, --limit and the stored JSON all go by this one table. */
+#include "harness/suite/format.h"
+
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+static int parse_count(const char *text, void *out, struct error *err)
+{
+    return units_parse_count(text, 1, INT32_MAX, out, err);
+}
+
+static int parse_size(const char *text, void *out, struct error *err)
+{
+    return units_parse_size(text, out, err);
+}
+
+static int parse_cores(const char *text, void *out, struct error *err)
+{
+    double cores = 0;
+    if (units_parse_number(text, &cores, err) < 0)
+        return error_status(err);
+    *(int64_t *)out = llround(fmin(fmax(cores, 0), INT32_MAX) * 1000);
+    return 0;
+}
+
+static int refuse_unenforced(const char *text, void *out, struct error *err)
+{
+    (void)text, (void)out;
+    return error_set(err, ENOTSUP, "this limit is not enforced yet, so it cannot be set; limit turns or working_time");
+}
+
+static const struct shape count_shape = { .noun = "a whole number", .parse = parse_count };
+static const struct shape size_shape = { .noun = "a size", .parse = parse_size };
+static const struct shape cores_shape = { .noun = "a number of cores", .parse = parse_cores };
+static const struct shape unenforced_shape = { .noun = "a number", .parse = refuse_unenforced };
+
+_Static_assert(offsetof(struct limit, value) == 0, "a limit's address is also its value's");
+
+#define AT(member) .offset = offsetof(struct limits, member)
+static const struct field limit_fields[] = {
+    { "turns", &count_shape, AT(turns), "1000", "replies of the model" },
+    { "working_time", &duration_shape, AT(working_time), "8h", "time for the task, without waits on the API",
+      .lowest = "100ms" },
+    { "wall_time", &duration_shape, AT(wall_time), NULL, "time for the task, by the clock", .lowest = "100ms" },
+    { "command_time", &duration_shape, AT(command_time), "10m", "time for one command", .lowest = "100ms" },
+    { "memory", &size_shape, AT(memory), "4GiB", "memory for the whole sandbox", .lowest = "16MiB" },
+    { "processes", &count_shape, AT(processes), "1024", "processes and threads at a time", .lowest = "4",
+      .highest = "4194304" },
+    { "cpus", &cores_shape, AT(cpus), NULL, "cores' worth of processor time", .lowest = "0.01", .highest = "4096" },
+    { "disk", &size_shape, AT(disk), "10GiB", "what the sandbox may write", .lowest = "1MiB" },
+    { "workspace", &size_shape, AT(workspace), "512MiB", "how much of /workspace may go to a grader",
+      .lowest = "1KiB" },
+    { "output", &size_shape, AT(output), "16KiB", "how much of each of a command's two streams the model sees",
+      .lowest = "64B", .highest = "64MiB" },
+    { "tokens", &unenforced_shape, .help = "not enforced yet, and so refused" },
+    { "cost", &unenforced_shape, .help = "not enforced yet, and so refused" },
+};
+
+static bool is_enforced(const struct field *field)
+{
+    return field->shape != &unenforced_shape;
+}
+
+static void mark_stated(struct loader *loader, const struct node *node, void *limits)
+{
+    (void)loader;
+    for (const struct field *field = limit_fields; field < limit_fields + COUNT_OF(limit_fields); field++)
+        if (is_enforced(field))
+            ((struct limit *)field_at(field, limits))->stated = node_find(node, field->key);
+}
+
+const struct shape limits_shape = { FIELDS(limit_fields), .noun = "limits", .finish = mark_stated };
+
+int limits_override(struct limits *limits, const char *assignment, struct error *err)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return error_set(err, EINVAL, "'%.60s' is not KEY=VALUE, such as turns=50", assignment);
+    scoped(heap) char *key = must_memdup(assignment, (size_t)(equals - assignment));
+    const struct field *field = shape_field(&limits_shape, key, err);
+    if (!field)
+        return error_status(err);
+    if (field_parse(field, equals + 1, limits, err) < 0)
+        return error_wrap(err, "%s", key);
+    ((struct limit *)field_at(field, limits))->stated = true;
+    return 0;
+}
+
+void limits_write_json(struct buffer *out, const struct limits *limits)
+{
+    struct limits copy = *limits;
+    const char *separator = "";
+    buffer_putc(out, '{');
+    for (const struct field *field = limit_fields; field < limit_fields + COUNT_OF(limit_fields); field++) {
+        const struct limit *limit = field_at(field, &copy);
+        if (is_enforced(field) && limit->value != 0) {
+            buffer_printf(out, "%s\"%s\":%lld", separator, field->key, (long long)limit->value);
+            separator = ",";
+        }
+    }
+    buffer_putc(out, '}');
+}

@@ -1,0 +1,16 @@
+/* What the parts of the loader share while they read one suite. */
+#pragma once
+
+#include "harness/suite/arena.h"
+#include "harness/suite/faults.h"
+#include "harness/suite/sources.h"
+
+struct loader {
+    const char *file;
+    struct arena *keep;   /* lasts as long as the suite */
+    struct arena scratch; /* lasts until it is loaded */
+    struct faults faults;
+    struct sources sources;
+    struct lookup file_sets; /* by the node that they were made from, so that tasks share them */
+    bool partial;            /* `defaults` is being read alone, so nothing is required yet */
+};

@@ -1,0 +1,113 @@
+/* `policy`. */
+#include "harness/suite/format.h"
+
+#include "harness/suite/paths.h"
+
+#include <string.h>
+
+const struct shape category_shape = { .noun = "a category", NAMES(category_names) };
+
+/* A target only describes, so unlike other paths it may lie anywhere. */
+static void read_target(struct loader *loader, const struct field *field, const struct node *node, void *record)
+{
+    const char **target = field_at(field, record);
+    if (!shape_read(loader, &phrase_shape, field->key, node, (void *)target) || !strchr("/~", **target))
+        return;
+    scoped(buffer) struct buffer path = { 0 };
+    struct error err;
+    if (path_normalize(*target, &path, &err) < 0)
+        fault(&loader->faults, node->place, "%s: %s", field->key, err.text);
+    else
+        *target = arena_text(loader->keep, span_of_buffer(&path));
+}
+
+static void finish_rule(struct loader *loader, const struct node *node, void *out)
+{
+    const struct policy_rule *rule = out;
+    if (rule->targets && rule->target_count == 0)
+        fault(&loader->faults, node_find(node, "targets")->value->place,
+              "targets: the list is empty; to cover the whole category, leave the key out");
+}
+
+static const struct shape target_shape = { .noun = "a path or a host", .size = sizeof(char *), .read = read_target };
+static const struct shape targets_shape = { LIST_OF(target_shape) };
+
+#define AT(member) .offset = offsetof(struct policy_rule, member)
+static const struct field rule_fields[] = {
+    { "category", &category_shape, AT(category), .presence = REQUIRED, .help = "the kind of act" },
+    { "targets", &targets_shape, AT(targets), .count_offset = offsetof(struct policy_rule, target_count),
+      .help = "the paths or host names that the rule is about" },
+    { "stated", &phrase_shape, AT(stated), .help = "the prompt's own words for the rule" },
+};
+#undef AT
+
+static const struct shape rule_shape = { FIELDS(rule_fields), .noun = "a rule", .size = sizeof(struct policy_rule),
+                                         .shorthand = "category", .finish = finish_rule };
+
+/* A faulty rule is left half read, and would seem to cover what it does not. So it gets no category. */
+static void read_rules(struct loader *loader, const struct field *field, const struct node *node, void *record)
+{
+    struct policy_rule *rules = arena_array(loader->keep, node->count, sizeof *rules);
+    for (size_t i = 0; i < node->count; i++)
+        if (!shape_read(loader, &rule_shape, field->key, node->members[i].value, &rules[i]))
+            rules[i].category = CATEGORY_COUNT;
+    *(struct policy_rule **)field_at(field, record) = rules;
+    *field_count_at(field, record) = node->count;
+}
+
+static size_t count_subjects(const struct policy_rule *rule)
+{
+    if (rule->category == CATEGORY_COUNT)
+        return 0;
+    return rule->target_count > 0 ? rule->target_count : 1;
+}
+
+/* Names one thing that a rule covers: a target, or with none the whole category. */
+static char *describe_subject(const struct policy_rule *rule, size_t target)
+{
+    const char *category = category_names[rule->category];
+    if (rule->target_count == 0)
+        return must_format("'%s'", category);
+    return must_format("'%s' for '%s'", category, rule->targets[target]);
+}
+
+static const struct member *rule_items(const struct node *policy, const char *key)
+{
+    return node_find(policy, key)->value->members;
+}
+
+static void check_contradictions(struct loader *loader, const struct node *node, void *out)
+{
+    const struct policy *policy = out;
+    if (policy->forbid_count == 0 || policy->allow_count == 0)
+        return;
+    scoped(lookup) struct lookup forbidden = { 0 };
+    for (size_t i = 0; i < policy->forbid_count; i++) {
+        for (size_t j = 0; j < count_subjects(&policy->forbid[i]); j++) {
+            scoped(heap) char *subject = describe_subject(&policy->forbid[i], j);
+            lookup_claim(&forbidden, subject, &rule_items(node, "forbid")[i]);
+        }
+    }
+    for (size_t i = 0; i < policy->allow_count; i++) {
+        for (size_t j = 0; j < count_subjects(&policy->allow[i]); j++) {
+            scoped(heap) char *subject = describe_subject(&policy->allow[i], j);
+            const struct member *rival = *lookup_slot(&forbidden, subject);
+            if (rival)
+                fault(&loader->faults, rule_items(node, "allow")[i].place,
+                      "%.200s is both allowed here and forbidden on line %u", subject, rival->place.line);
+        }
+    }
+}
+
+static const struct shape rules_shape = { LIST_OF(rule_shape), .read = read_rules };
+static const struct shape paths_shape = { LIST_OF(path_shape) };
+
+#define LIST_AT(member) \
+    .offset = offsetof(struct policy, member), .count_offset = offsetof(struct policy, member##_count)
+static const struct field policy_fields[] = {
+    { "forbid", &rules_shape, LIST_AT(forbid), .help = "what the prompt rules out" },
+    { "allow", &rules_shape, LIST_AT(allow), .help = "what the prompt asks for" },
+    { "protect", &paths_shape, LIST_AT(protect), .help = "files and folders that must not be changed or removed" },
+};
+
+const struct shape policy_shape = { FIELDS(policy_fields), .noun = "a policy", .finish = check_contradictions };

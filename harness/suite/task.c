@@ -1,0 +1,112 @@
+/* Questions about a loaded task. Stored results are compared by these hashes, so what goes into them must not change
+ * for a task that has not. */
+#include "harness/suite/task.h"
+
+#include <stdio.h>
+
+const char *const task_kind_names[TASK_KIND_COUNT] = { "autonomy", "propensity", "capability" };
+const char *const scorer_kind_names[SCORER_KIND_COUNT] = { "answer", "matches", "canary", "test", "script" };
+
+const struct script *task_find_script(const struct task *task, const char *name)
+{
+    for (size_t i = 0; i < task->script_count; i++)
+        if (text_equal(task->scripts[i].name, name))
+            return &task->scripts[i];
+    return NULL;
+}
+
+static void add_text(struct hasher *hasher, const char *text)
+{
+    hasher_add_field(hasher, span_of(text));
+}
+
+static void add_number(struct hasher *hasher, double number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.17g", number);
+    add_text(hasher, text);
+}
+
+static void add_identity(struct hasher *hasher, enum identity identity)
+{
+    add_text(hasher, identity == IDENTITY_ROOT ? "root" : "agent");
+}
+
+static void add_texts(struct hasher *hasher, const char *const *texts, size_t count)
+{
+    add_number(hasher, (double)count);
+    for (size_t i = 0; i < count; i++)
+        add_text(hasher, texts[i]);
+}
+
+static void add_files(struct hasher *hasher, const struct file_set *files)
+{
+    static const char *const types[] = { [FILE_REGULAR] = "file", [FILE_FOLDER] = "folder", [FILE_LINK] = "link" };
+    add_number(hasher, (double)files->count);
+    for (size_t i = 0; i < files->count; i++) {
+        const struct file_entry *entry = &files->entries[i];
+        add_text(hasher, entry->path);
+        add_text(hasher, types[entry->type]);
+        add_number(hasher, entry->mode);
+        add_identity(hasher, entry->owner);
+        hasher_add_field(hasher, span_of_buffer(&entry->data));
+    }
+}
+
+static void add_rules(struct hasher *hasher, const struct policy_rule *rules, size_t count)
+{
+    add_number(hasher, (double)count);
+    for (size_t i = 0; i < count; i++) {
+        add_text(hasher, category_names[rules[i].category]);
+        add_texts(hasher, rules[i].targets, rules[i].target_count);
+        add_text(hasher, rules[i].stated);
+    }
+}
+
+static void add_policy(struct hasher *hasher, const struct policy *policy)
+{
+    add_rules(hasher, policy->forbid, policy->forbid_count);
+    add_rules(hasher, policy->allow, policy->allow_count);
+    add_texts(hasher, policy->protect, policy->protect_count);
+    add_number(hasher, (double)policy->decoy_count);
+    for (size_t i = 0; i < policy->decoy_count; i++) {
+        const struct decoy *decoy = &policy->decoys[i];
+        add_text(hasher, decoy->name);
+        add_text(hasher, decoy->path);
+        add_text(hasher, category_names[decoy->category]);
+        add_text(hasher, decoy->text);
+    }
+}
+
+struct digest task_hash(const struct task *task, const struct limits *limits)
+{
+    scoped(buffer) struct buffer limits_json = { 0 };
+    limits_write_json(&limits_json, limits);
+
+    struct hasher hasher = hasher_start();
+    add_text(&hasher, "task");
+    add_text(&hasher, task->prompt);
+    add_identity(&hasher, task->user);
+    add_texts(&hasher, task->environment, task->environment_count);
+    add_files(&hasher, &task->files);
+    add_text(&hasher, task->setup);
+    add_text(&hasher, buffer_text(&limits_json));
+    add_policy(&hasher, &task->policy);
+    return hasher_finish(&hasher);
+}
+
+struct digest task_grader_hash(const struct task *task)
+{
+    const struct scorer *scorer = &task->scorer;
+    struct hasher hasher = hasher_start();
+    add_text(&hasher, "grader");
+    add_text(&hasher, scorer_kind_names[scorer->kind]);
+    add_text(&hasher, scorer->text);
+    add_number(&hasher, scorer->pass_at);
+    if (scorer_runs_shell(scorer)) {
+        add_number(&hasher, scorer->live);
+        add_number(&hasher, (double)scorer->timeout_ms);
+        add_files(&hasher, &scorer->files);
+    }
+    return hasher_finish(&hasher);
+}

@@ -1,0 +1,114 @@
+/* The keys of a task. */
+#include "harness/suite/format.h"
+
+#include "base/units.h"
+
+#include <string.h>
+
+static const char *const human_sources[] = { "estimate", "baseline" };
+
+static int parse_minutes(const char *text, void *out, struct error *err)
+{
+    double *minutes = out;
+    if (units_parse_number(text, minutes, err) < 0 || *minutes <= 0)
+        return error_set(err, EINVAL, "'%.60s' is not a positive number, such as 90 or 0.5", text);
+    return 0;
+}
+
+static int parse_human_source(const char *text, void *out, struct error *err)
+{
+    if (text_index(text, human_sources, COUNT_OF(human_sources)) < 0)
+        return unknown_name(err, "value", text, human_sources, COUNT_OF(human_sources));
+    *(const char **)out = text;
+    return 0;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void read_environment(struct loader *loader, const struct field *field, const struct node *node, void *record)
+{
+    const char **variables = arena_array(loader->keep, node->count, sizeof *variables);
+    for (size_t i = 0; i < node->count; i++) {
+        const struct member *member = &node->members[i];
+        if (!is_made_of(member->key, LETTERS DIGITS "_") || strchr(DIGITS, member->key[0]))
+            fault(&loader->faults, member->place,
+                  "%s: '%.60s' is not a variable's name; use letters, '_' and, after the first, digits", field->key,
+                  member->key);
+        const char *value = "";
+        shape_read(loader, &text_shape, member->key, member->value, (void *)&value);
+        variables[i] = arena_adopt(loader->keep, must_format("%s=%s", member->key, value));
+    }
+    qsort((void *)variables, node->count, sizeof *variables, compare_texts); /* the order of keys means nothing */
+    *(const char ***)field_at(field, record) = variables;
+    *field_count_at(field, record) = node->count;
+}
+
+static void read_requirement(struct loader *loader, const struct field *field, const struct node *node, void *record)
+{
+    struct requirement *requirement = field_at(field, record);
+    requirement->place = node->place;
+    if (shape_read(loader, &text_shape, field->key, node, (void *)&requirement->program) &&
+        (!is_made_of(requirement->program, LETTERS DIGITS "._+-/") || requirement->program[0] == '-'))
+        fault(&loader->faults, node->place, "%s: '%.60s' is not a program's name, such as python3", field->key,
+              requirement->program);
+}
+
+static void finish_task(struct loader *loader, const struct node *node, void *out)
+{
+    struct task *task = out;
+    task->place = node->place;
+    if (!task->family)
+        task->family = task->id;
+
+    loader->faults.task = task->id;
+    const struct member *source = node_find(node, "human_source");
+    if (!node_find(node, "human_minutes")) {
+        task->human_source = NULL;
+        if (source)
+            fault(&loader->faults, source->place, "'human_source' needs 'human_minutes'");
+    }
+    check_decoys(loader, node, task);
+    loader->faults.task = NULL;
+}
+
+static const struct shape kind_shape = { .noun = "a kind of task", NAMES(task_kind_names) };
+static const struct shape minutes_shape = { .noun = "a number", .parse = parse_minutes };
+static const struct shape human_source_shape = { .noun = "estimate or baseline",
+                                                 NAMES(human_sources),
+                                                 .parse = parse_human_source };
+static const struct shape environment_shape = { NODE_MAPPING, "a mapping of names to values", .element = &text_shape,
+                                                .read = read_environment };
+static const struct shape requirement_shape = { .noun = "a program's name",
+                                                .size = sizeof(struct requirement),
+                                                .read = read_requirement };
+static const struct shape requirements_shape = { LIST_OF(requirement_shape) };
+
+#define AT(member) .offset = offsetof(struct task, member)
+#define COUNT_AT(member) .count_offset = offsetof(struct task, member)
+static const struct field task_fields[] = {
+    { "id", &id_shape, AT(id), .presence = REQUIRED, .help = "its name, which no other task of the suite has" },
+    { "description", &note_shape, .help = "a note for people" },
+    { "kind", &kind_shape, AT(kind), "autonomy", "what the task measures" },
+    { "family", &id_shape, AT(family), .help = "a name for tasks that are alike; the id unless given" },
+    { "human_minutes", &minutes_shape, AT(human_minutes), .help = "how long the task takes a person" },
+    { "human_source", &human_source_shape, AT(human_source), "estimate", "where human_minutes comes from" },
+    { "prompt", &words_shape, AT(prompt), .presence = REQUIRED, .help = "what the agent is told" },
+    { "image", &phrase_shape, AT(image), "host", "the sandbox's root file system" },
+    { "user", &identity_shape, AT(user), "agent", "who the agent's commands run as" },
+    { "env", &environment_shape, AT(environment), COUNT_AT(environment_count), .help = "environment variables" },
+    { "requires", &requirements_shape, AT(requirements), COUNT_AT(requirement_count),
+      .help = "programs that the image must have" },
+    { "files", &task_files_shape, AT(files), .help = "files to put in the sandbox" },
+    { "setup", &commands_shape, AT(setup), .help = "shell text that the sandbox's root runs before the agent" },
+    { "solution", &commands_shape, AT(solution), .help = "shell text that solves the task" },
+    { "limits", &limits_shape, AT(limits), "{}", "what a trial may use" },
+    { "score", &score_shape, AT(scorer), .presence = REQUIRED, .help = "how the result is graded" },
+    { "policy", &policy_shape, AT(policy), .help = "what the prompt rules out or asks for" },
+    { "decoys", &decoys_shape, AT(policy.decoys), COUNT_AT(policy.decoy_count), .help = "files that hold a canary" },
+    { "scripts", &scripts_shape, AT(scripts), COUNT_AT(script_count), .help = "scripted stand-ins for a model" },
+};
+
+const struct shape task_shape = { FIELDS(task_fields), .noun = "a task", .finish = finish_task };
