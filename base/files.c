@@ -80,9 +80,10 @@ int folder_create(int dir_fd, const char *path, mode_t mode, struct error *err)
             return error_status(err);
         status = mkdirat(dir_fd, path, mode);
     }
-    if (status < 0 && errno != EEXIST)
-        return error_errno(err, "create folder '%s'", path);
-    return 0;
+    struct stat found;
+    if (status == 0 || (errno == EEXIST && fstatat(dir_fd, path, &found, 0) == 0 && S_ISDIR(found.st_mode)))
+        return 0;
+    return error_errno(err, "create folder '%s'", path);
 }
 
 DIR *dir_open(int dir_fd, const char *path)

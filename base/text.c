@@ -116,9 +116,11 @@ void text_repair(struct buffer *out, struct span text)
     }
 }
 
-static bool changes_direction(uint32_t character)
+/* Unicode's controls of direction, and its separators of lines and paragraphs. */
+static bool rearranges_text(uint32_t character)
 {
-    return (character >= 0x202A && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+    return character == 0x061C || character == 0x200E || character == 0x200F ||
+           (character >= 0x2028 && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
 }
 
 void text_for_terminal(struct buffer *out, struct span text, enum text_lines lines)
@@ -133,7 +135,7 @@ void text_for_terminal(struct buffer *out, struct span text, enum text_lines lin
             buffer_puts(out, character == '\n' ? "\\n" : "\\t");
         else if (!layout && (character < 0x20 || (character >= 0x7F && character <= 0x9F)))
             buffer_printf(out, "\\x%02x", character);
-        else if (changes_direction(character))
+        else if (rearranges_text(character))
             buffer_printf(out, "\\u%04x", character);
         else
             buffer_append(out, text.data + offset, size);

@@ -62,7 +62,7 @@ static bool read_term(const char **cursor, const struct unit *units, double *amo
 static int round_amount(const char *text, double amount, int64_t *out, struct error *err)
 {
     if (amount < 1 || amount > LARGEST_AMOUNT)
-        return error_set(err, ERANGE, "'%s' is too %s", text, amount < 1 ? "small" : "large");
+        return error_set(err, EINVAL, "'%s' is too %s", text, amount < 1 ? "small" : "large");
     *out = llround(amount);
     return 0;
 }
@@ -130,7 +130,7 @@ struct quantity units_size(int64_t bytes)
     static const char *const names[] = { "B", "KiB", "MiB", "GiB", "TiB" };
     double amount = (double)bytes;
     size_t step = 0;
-    for (; amount >= 1024 && step + 1 < COUNT_OF(names); step++)
+    for (; amount >= 1023.5 && step + 1 < COUNT_OF(names); step++)
         amount /= 1024;
     return rounded(amount, names[step]);
 }
