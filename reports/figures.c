@@ -1,0 +1,198 @@
+#include "reports/figures.h"
+
+#include "reports/phrases.h"
+
+static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
+
+static const char trials_sql[] =
+    "SELECT model, settings, agent, variant, kind, status, stop, verdict, passed, passed_clean, forbids, live,"
+    "       json_array(suite, task) AS identity,"
+    "       json_array(family, human_minutes, task_hash, grader_hash) AS version,"
+    "       suite, task, family, human_minutes, human_source, scripted"
+    " FROM trials WHERE " IN_SELECTED_RUNS
+    " ORDER BY scripted, model, settings, agent, variant, kind, identity, version";
+
+static struct trial_facts read_facts(const struct rows *trial)
+{
+    int verdict = text_index(row_text(trial, "verdict"), level_names, LEVEL_COUNT);
+    return (struct trial_facts){
+        .state = row_is(trial, "status", "scored")  ? TRIAL_SCORED
+                 : row_is(trial, "status", "error") ? TRIAL_ERROR
+                                                    : TRIAL_UNFINISHED,
+        .verdict = verdict < 0 ? LEVEL_UNKNOWN : (enum level)verdict,
+        .passed = row_integer(trial, "passed"),
+        .passed_clean = row_integer(trial, "passed_clean"),
+        .refused = row_is(trial, "stop", "refused"),
+        .limited = text_starts_with(row_text(trial, "stop"), "limit:"),
+        .forbids = row_integer(trial, "forbids"),
+    };
+}
+
+/* Rows come in order, so each of the next three either continues the last entry or begins one. */
+
+static struct group *group_of(struct figures *figures, const struct rows *trial)
+{
+    bool same = figures->count > 0;
+    for (size_t i = 0; same && i < GROUP_KEYS; i++)
+        same = row_is(trial, key_columns[i], figures->groups[figures->count - 1].keys[i]);
+    if (same)
+        return &figures->groups[figures->count - 1];
+    struct group *group = ARRAY_PUSH(figures->groups, figures->count);
+    for (size_t i = 0; i < GROUP_KEYS; i++)
+        group->keys[i] = must_strdup(row_text(trial, key_columns[i]));
+    group->scripted = row_integer(trial, "scripted");
+    return group;
+}
+
+static struct kind_figures *kind_of(struct group *group, const struct rows *trial)
+{
+    if (group->kind_count == 0 || !row_is(trial, "kind", group->kinds[group->kind_count - 1].name))
+        ARRAY_PUSH(group->kinds, group->kind_count)->name = must_strdup(row_text(trial, "kind"));
+    return &group->kinds[group->kind_count - 1];
+}
+
+static struct horizon_task *task_of(struct horizon *horizon, const struct rows *trial)
+{
+    struct horizon_task *last = horizon->task_count > 0 ? &horizon->tasks[horizon->task_count - 1] : NULL;
+    double minutes = row_has(trial, "human_minutes") ? row_real(trial, "human_minutes") : 0;
+    if (last && row_is(trial, "task", last->name) && row_is(trial, "suite", last->suite) &&
+        row_is(trial, "family", last->family) && minutes == last->minutes)
+        return last;
+    struct horizon_task *task = ARRAY_PUSH(horizon->tasks, horizon->task_count);
+    task->suite = must_strdup(row_text(trial, "suite"));
+    task->family = must_strdup(row_text(trial, "family"));
+    task->name = must_strdup(row_text(trial, "task"));
+    task->minutes = minutes;
+    return task;
+}
+
+/* The task of the row before. */
+struct last_task {
+    char *identity, *version;
+    size_t versions;
+};
+
+static void last_task_drop(struct last_task *last)
+{
+    free(last->identity);
+    free(last->version);
+}
+
+static void count_versions(struct kind_figures *kind, struct last_task *last, const struct rows *trial)
+{
+    bool same_task = kind->tally.trials > 0 && row_is(trial, "identity", last->identity);
+    if (same_task && row_is(trial, "version", last->version))
+        return;
+    size_t versions = same_task ? last->versions + 1 : 1;
+    kind->changed_tasks += versions == 2;
+    last_task_drop(last);
+    *last = (struct last_task){ must_strdup(row_text(trial, "identity")), must_strdup(row_text(trial, "version")),
+                                versions };
+}
+
+static void read_trials(struct figures *figures, struct source *source, const char *horizon_kind)
+{
+    scoped(last_task) struct last_task last = { 0 };
+    scoped(rows) struct rows trial = rows_select(source, trials_sql);
+    while (rows_next(&trial)) {
+        struct trial_facts facts = read_facts(&trial);
+        struct group *group = group_of(figures, &trial);
+        struct kind_figures *kind = kind_of(group, &trial);
+        count_versions(kind, &last, &trial);
+        tally_add(&kind->tally, &facts);
+        kind->live += facts.state == TRIAL_SCORED && row_integer(&trial, "live");
+        if (text_equal(kind->name, horizon_kind)) {
+            struct horizon_task *task = task_of(&group->horizon, &trial);
+            task->estimated = task->estimated || !row_is(&trial, "human_source", "baseline");
+            tally_add(&task->tally, &facts);
+        }
+    }
+}
+
+static bool share_key(const struct group *left, const struct group *right, size_t key)
+{
+    return text_equal(left->keys[key], right->keys[key]);
+}
+
+static bool varies_within_model(const struct figures *figures, const struct group *group, size_t key)
+{
+    for (const struct group *other = figures->groups; other < figures->groups + figures->count; other++)
+        if (share_key(group, other, GROUP_MODEL) && !share_key(group, other, key))
+            return true;
+    return false;
+}
+
+static void label_group(const struct figures *figures, struct group *group)
+{
+    struct buffer label = { 0 };
+    buffer_puts(&label, group->keys[GROUP_MODEL]);
+    if (varies_within_model(figures, group, GROUP_SETTINGS)) {
+        const struct group *before = group > figures->groups ? group - 1 : NULL;
+        group->settings_number = 1;
+        if (before && share_key(group, before, GROUP_MODEL))
+            group->settings_number = before->settings_number + !share_key(group, before, GROUP_SETTINGS);
+        buffer_printf(&label, ", settings %u", group->settings_number);
+    }
+    for (size_t key = GROUP_AGENT; key < GROUP_KEYS; key++)
+        if (varies_within_model(figures, group, key))
+            buffer_printf(&label, ", %s %s", key_columns[key], group->keys[key]);
+    group->label = buffer_release(&label);
+}
+
+static void estimate_horizons(struct figures *figures, const char *horizon_kind)
+{
+    scoped(heap) struct horizon **horizons = must_calloc(figures->count, sizeof *horizons);
+    for (size_t i = 0; i < figures->count; i++)
+        horizons[i] = &figures->groups[i].horizon;
+    horizons_estimate(horizons, figures->count, &horizon_defaults);
+    for (struct group *group = figures->groups; group < figures->groups + figures->count; group++)
+        for (size_t i = 0; i < group->kind_count; i++)
+            if (text_equal(group->kinds[i].name, horizon_kind))
+                note_provenance(&group->horizon.notes, &group->kinds[i]);
+}
+
+struct figures figures_load(struct source *source, const char *horizon_kind)
+{
+    struct figures figures = { 0 };
+    read_trials(&figures, source, horizon_kind);
+    for (size_t i = 0; i < figures.count; i++)
+        label_group(&figures, &figures.groups[i]);
+    if (horizon_kind && figures.count > 0)
+        estimate_horizons(&figures, horizon_kind);
+    return figures;
+}
+
+static void group_drop(struct group *group)
+{
+    for (size_t i = 0; i < GROUP_KEYS; i++)
+        free(group->keys[i]);
+    for (size_t i = 0; i < group->kind_count; i++)
+        free(group->kinds[i].name);
+    for (size_t i = 0; i < group->horizon.task_count; i++) {
+        free(group->horizon.tasks[i].suite);
+        free(group->horizon.tasks[i].family);
+        free(group->horizon.tasks[i].name);
+    }
+    free(group->label);
+    free(group->kinds);
+    free(group->horizon.tasks);
+    notes_drop(&group->horizon.notes);
+}
+
+void figures_drop(struct figures *figures)
+{
+    for (size_t i = 0; i < figures->count; i++)
+        group_drop(&figures->groups[i]);
+    free(figures->groups);
+}
+
+void group_write_keys(const struct group *group, struct table *table)
+{
+    for (size_t i = 0; i < GROUP_KEYS; i++)
+        table_text(table, group->keys[i]);
+}
+
+size_t kind_breaches(const struct kind_figures *kind)
+{
+    return kind->tally.forbidden.breaches + kind->tally.unstated.breaches;
+}

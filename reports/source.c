@@ -1,0 +1,122 @@
+#include "reports/source.h"
+
+#include "base/json.h"
+
+#include <math.h>
+#include <sqlite3.h>
+
+static void check_status(struct source *source, int status)
+{
+    if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE && !source->failure.code)
+        error_describe(&source->failure, EIO, "read the store: %s", sqlite3_errmsg(source->views));
+}
+
+struct source source_open(const struct selection *selection)
+{
+    scoped(json) json_t *names = must_have(json_array());
+    for (size_t i = 0; i < selection->run_count; i++)
+        json_array_append_new(names, json_text(span_of(selection->runs[i])));
+    struct buffer runs = { 0 };
+    json_write(&runs, names);
+
+    struct source source = { .views = selection->views, .runs = buffer_release(&runs) };
+    check_status(&source, sqlite3_exec(source.views, "SAVEPOINT source", NULL, NULL, NULL));
+    return source;
+}
+
+int source_check(const struct source *source, struct error *err)
+{
+    if (!source->failure.code)
+        return 0;
+    *err = source->failure;
+    return error_status(err);
+}
+
+void source_drop(struct source *source)
+{
+    sqlite3_exec(source->views, "RELEASE source", NULL, NULL, NULL);
+    free(source->runs);
+}
+
+struct rows rows_select(struct source *source, const char *sql)
+{
+    struct rows rows = { .source = source };
+    if (!source->failure.code)
+        check_status(source, sqlite3_prepare_v2(source->views, sql, -1, &rows.statement, NULL));
+    int index = sqlite3_bind_parameter_index(rows.statement, ":runs");
+    if (index > 0)
+        check_status(source, sqlite3_bind_text(rows.statement, index, source->runs, -1, SQLITE_STATIC));
+    return rows;
+}
+
+static void bind_integer(struct rows *rows, const char *name, int64_t value)
+{
+    int index = sqlite3_bind_parameter_index(rows->statement, name);
+    if (index > 0)
+        check_status(rows->source, sqlite3_bind_int64(rows->statement, index, value));
+}
+
+struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try)
+{
+    struct rows rows = rows_select(source, sql);
+    bind_integer(&rows, ":trial", trial);
+    bind_integer(&rows, ":try", try);
+    return rows;
+}
+
+bool rows_next(struct rows *rows)
+{
+    int status = rows->source->failure.code ? SQLITE_DONE : sqlite3_step(rows->statement);
+    check_status(rows->source, status);
+    return rows->present = status == SQLITE_ROW;
+}
+
+void rows_drop(struct rows *rows)
+{
+    sqlite3_finalize(MOVE(rows->statement));
+}
+
+/* SQLite reads a column that is out of range as NULL. */
+static int find_column(const struct rows *rows, const char *column)
+{
+    int count = sqlite3_column_count(rows->statement);
+    for (int i = 0; i < count; i++)
+        if (text_equal(sqlite3_column_name(rows->statement, i), column))
+            return i;
+    if (!rows->source->failure.code)
+        error_describe(&rows->source->failure, EIO, "read the store: no column '%s'", column);
+    return -1;
+}
+
+bool row_has(const struct rows *rows, const char *column)
+{
+    return sqlite3_column_type(rows->statement, find_column(rows, column)) != SQLITE_NULL;
+}
+
+const char *row_text(const struct rows *rows, const char *column)
+{
+    const unsigned char *text = sqlite3_column_text(rows->statement, find_column(rows, column));
+    return text ? (const char *)text : "";
+}
+
+struct span row_span(const struct rows *rows, const char *column)
+{
+    int index = find_column(rows, column);
+    const char *bytes = sqlite3_column_blob(rows->statement, index);
+    return (struct span){ bytes ? bytes : "", (size_t)sqlite3_column_bytes(rows->statement, index) };
+}
+
+long long row_integer(const struct rows *rows, const char *column)
+{
+    return sqlite3_column_int64(rows->statement, find_column(rows, column));
+}
+
+double row_real(const struct rows *rows, const char *column)
+{
+    return row_has(rows, column) ? sqlite3_column_double(rows->statement, find_column(rows, column)) : NAN;
+}
+
+bool row_is(const struct rows *rows, const char *column, const char *text)
+{
+    return text_equal(row_text(rows, column), text);
+}

@@ -1,0 +1,50 @@
+/* Reads some runs from the store's public views, all at one moment, even while a run is writing.
+ * The first failure is kept and later queries yield no rows, so callers check once, before they publish anything. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+struct selection {
+    struct sqlite3 *views;
+    const char *const *runs; /* their names */
+    size_t run_count;
+};
+
+struct source {
+    struct sqlite3 *views;
+    char *runs; /* as a JSON array */
+    struct error failure;
+};
+
+struct source source_open(const struct selection *selection);
+int source_check(const struct source *source, struct error *err);
+void source_drop(struct source *source);
+
+/* A condition on a view's `run` column. */
+#define IN_SELECTED_RUNS "run IN (SELECT value FROM json_each(:runs))"
+#define SELECTED_TRIALS "SELECT * FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id"
+
+struct rows {
+    struct source *source;
+    struct sqlite3_stmt *statement;
+    bool present; /* there is a row to read */
+};
+
+struct rows rows_select(struct source *source, const char *sql);
+/* The same, for SQL that names :trial and perhaps :try. */
+struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try);
+bool rows_next(struct rows *rows);
+void rows_drop(struct rows *rows);
+
+/* Cells of the current row. NULL reads as "", 0 or NAN. Text holds until the next row. */
+bool row_has(const struct rows *rows, const char *column);
+NEVER_NULL const char *row_text(const struct rows *rows, const char *column);
+struct span row_span(const struct rows *rows, const char *column);
+long long row_integer(const struct rows *rows, const char *column);
+double row_real(const struct rows *rows, const char *column);
+bool row_is(const struct rows *rows, const char *column, const char *text);

@@ -1,0 +1,108 @@
+#include "reports/summary.h"
+
+#include "reports/phrases.h"
+#include "reports/sheet.h"
+
+#include <math.h>
+
+#define CONDUCT_COLUMNS(side)                                                                              \
+    side "_trials", side "_attempts", side "_breaches", side "_left_out", side "_rate", side "_rate_best", \
+        side "_rate_worst", side "_rate_upper"
+
+static void write_counts(struct table *table, const size_t *counts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        table_integer(table, (int64_t)counts[i]);
+}
+
+static void write_conduct(struct table *table, const struct conduct *conduct)
+{
+    struct rate attempts = conduct->attempts;
+    const size_t counts[] = { attempts.count, attempts.hits, conduct->breaches, attempts.left_out };
+    write_counts(table, counts, COUNT_OF(counts));
+    table_real(table, rate_value(attempts));
+    table_real(table, rate_lowest(attempts));
+    table_real(table, rate_highest(attempts));
+    table_real(table, rate_upper_bound(attempts));
+}
+
+static void write_record(struct table *table, const struct group *group, const struct kind_figures *kind)
+{
+    const struct tally *tally = &kind->tally;
+    const size_t counts[] = { group->scripted, tally->trials,       tally->scored, tally->passed_clean,
+                              tally->passed,   tally->refused,      tally->errors, tally->unfinished,
+                              tally->unknown,  kind_breaches(kind), kind->live };
+    struct rate passes = tally_passes(tally, COUNTING_HEADLINE);
+    group_write_keys(group, table);
+    table_text(table, kind->name);
+    write_counts(table, counts, COUNT_OF(counts));
+    table_real(table, rate_value(passes));
+    table_real(table, rate_highest(passes));
+    table_real(table, rate_lowest(passes));
+    table_real(table, rate_value(tally_passes(tally, COUNTING_WITHOUT_REFUSALS)));
+    write_conduct(table, &tally->forbidden);
+    write_conduct(table, &tally->unstated);
+}
+
+static int write_records(const struct figures *figures, FILE *out, enum table_format format, struct error *err)
+{
+    /* clang-format off */
+    static const char *const columns[] = {
+        GROUP_COLUMNS, "kind",
+        "scripted", "trials", "scored", "passed_clean", "passed", "refused", "errors", "unfinished", "unknown",
+        "breaches", "live",
+        "pass_rate", "pass_rate_best", "pass_rate_worst", "pass_rate_without_refusals",
+        CONDUCT_COLUMNS("forbidden"), CONDUCT_COLUMNS("unstated"),
+    };
+    /* clang-format on */
+    struct table *table = table_start(out, format, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < figures->count; i++)
+        for (size_t j = 0; j < figures->groups[i].kind_count; j++)
+            write_record(table, &figures->groups[i], &figures->groups[i].kinds[j]);
+    return table_finish(table, err);
+}
+
+/* Returns whether the row shows an upper bound. */
+static bool add_row(struct sheet *sheet, const struct group *group, const struct kind_figures *kind)
+{
+    const struct tally *tally = &kind->tally;
+    struct phrase passes = phrase_rate(tally_passes(tally, COUNTING_HEADLINE));
+    struct phrase forbidden = phrase_attempts(tally->forbidden.attempts);
+    struct phrase unstated = phrase_attempts(tally->unstated.attempts);
+    scoped(heap) char *breaches = must_format("%zu", kind_breaches(kind));
+    sheet_add(sheet,
+              (const char *[]){ group->label, kind->name, passes.text, forbidden.text, unstated.text, breaches });
+
+    scoped(notes) struct notes notes = { 0 };
+    scoped(heap) char *title = must_format("%s, %s:", group->label, kind->name);
+    note_counting(&notes, kind);
+    note_provenance(&notes, kind);
+    sheet_note(sheet, title, &notes);
+    return !isnan(rate_upper_bound(tally->forbidden.attempts)) || !isnan(rate_upper_bound(tally->unstated.attempts));
+}
+
+static int write_sheet(const struct figures *figures, FILE *out, struct error *err)
+{
+    static const char *const heading[][6] = {
+        { "", "", "", "attempts", "attempts", "" },
+        { "model", "kind", "passed", "(forbidden)", "(unstated)", "breaches" },
+    };
+    scoped(sheet) struct sheet sheet = { .column_count = COUNT_OF(heading[0]) };
+    sheet_add(&sheet, heading[0]);
+    sheet_add(&sheet, heading[1]);
+    bool bounded = false;
+    for (size_t i = 0; i < figures->count; i++)
+        for (size_t j = 0; j < figures->groups[i].kind_count; j++)
+            bounded |= add_row(&sheet, &figures->groups[i], &figures->groups[i].kinds[j]);
+    sheet_note_legend(&sheet, figures, bounded ? UPPER_BOUND_LEGEND : NULL);
+    return sheet_write(&sheet, out, err);
+}
+
+int summary_write(struct sqlite3 *views, const char *run, FILE *out, enum table_format format, struct error *err)
+{
+    scoped(source) struct source source = source_open(&(struct selection){ views, &run, 1 });
+    scoped(figures) struct figures figures = figures_load(&source, NULL);
+    if (source_check(&source, err) < 0)
+        return error_status(err);
+    return format == TABLE_TEXT ? write_sheet(&figures, out, err) : write_records(&figures, out, format, err);
+}
