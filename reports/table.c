@@ -231,7 +231,7 @@ static void table_free(struct table *table)
 int table_finish(struct table *table, struct error *err)
 {
     FILE *out = table->out;
-    while (table->column_count > 0 && table->cell_count % table->column_count != 0)
+    while (table->cell_count % table->column_count != 0)
         table_text(table, NULL);
     if (table->format == TABLE_TEXT)
         write_held_cells(table);

@@ -11,7 +11,7 @@ enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
 struct table;
 struct sqlite3_stmt;
 
-/* CSV and JSON are streamed; an aligned table is held until table_finish. `columns` is copied. */
+/* CSV and JSON are streamed; an aligned table is held until table_finish. `columns` is copied, and not empty. */
 struct table *table_start(FILE *out, enum table_format format, const char *const *columns, size_t column_count);
 /* Cells fill each row from the left. NULL and NAN are an empty cell, or JSON's null. */
 void table_text(struct table *table, const char *text);

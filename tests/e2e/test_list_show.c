@@ -8,8 +8,8 @@
 #include <string.h>
 
 /* Clears the screen, returns to the edge, and then claims a result. */
-#define FORGERY "\x1b[2J\r\xC2\x9B\xE2\x80\xAE\nResult\n  verdict         forged\xFF"
-#define FORGERY_IN_JSON "\\u001b[2J\\r\\u009b\\u202e\\nResult\\n  verdict         forged"
+#define FORGERY "\x1b[2J\r\xC2\x9B\xE2\x80\x8F\nResult\n  verdict         forged\xFF"
+#define FORGERY_IN_JSON "\\u001b[2J\\r\\u009b\\u200f\\nResult\\n  verdict         forged"
 
 static struct error err;
 static struct store *store;
@@ -190,7 +190,7 @@ static void assert_refused(struct ended ended, const char *reason)
 static void assert_harmless(const char *text)
 {
     assert_true(text_is_clean(span_of(text)));
-    for (const char *const *control = WORDS("\x1b", "\xC2\x9B", "\xE2\x80\xAE"); *control; control++)
+    for (const char *const *control = WORDS("\x1b", "\xC2\x9B", "\xE2\x80\x8F"); *control; control++)
         assert_lacks(text, *control);
 }
 

@@ -23,6 +23,31 @@ TEST(the_views_have_every_column_of_the_contract)
         assert_rows(test_format("SELECT count(*) FROM (SELECT %s FROM %s)", contract[i][1], contract[i][0]), "1");
 }
 
+/* The part of the manual from `start` to `end`. */
+static const char *manual_between(const char *start, const char *end)
+{
+    const char *from = strstr(test_read_file(PICKET_SOURCE_DIR "/docs/store.md"), start);
+    const char *to = from ? strstr(from + strlen(start), end) : NULL;
+    if (!to)
+        FAIL("the manual has no '%s'", start);
+    from += strlen(start);
+    return test_format("%.*s", (int)(to - from), from);
+}
+
+TEST(the_manual_names_every_column_and_its_queries_run)
+{
+    make_used_store();
+    char *columns =
+        test_query(store_path, "SELECT replace(v.name, 'try_', ''), c.name"
+                               " FROM sqlite_schema AS v, pragma_table_info(v.name) AS c WHERE v.type = 'view'");
+    assert_contains(columns, "trials|score");
+    while (columns) {
+        const char *view = strsep(&columns, "|"), *column = strsep(&columns, "\n");
+        assert_contains(manual_between(test_format("### `%s`", view), "\n##"), test_format("`%s`", column));
+    }
+    assert_rows(manual_between("```sql", "```"), "first|anthropic/m|autonomy|1|1\nfirst|0|0");
+}
+
 TEST(a_trial_keeps_all_that_its_result_depends_on)
 {
     const struct task_record tasks[] = {
@@ -262,6 +287,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_views_have_every_column_of_the_contract, use_new_store),
+        cmocka_unit_test_setup(the_manual_names_every_column_and_its_queries_run, use_new_store),
         cmocka_unit_test_setup(a_trial_keeps_all_that_its_result_depends_on, use_new_store),
         cmocka_unit_test_setup(a_result_and_its_evidence_can_be_read_as_soon_as_the_try_is_finished, use_new_store),
         cmocka_unit_test_setup(an_error_has_no_score_and_its_attempt_outlasts_a_clean_retry, use_new_store),
