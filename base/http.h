@@ -1,0 +1,53 @@
+/* HTTP and HTTPS requests, over libcurl. Redirects are not followed, since they would carry a key elsewhere. No error
+ * from here quotes a header or a URL's query. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+struct http_url {
+    char *origin; /* "https://host:port" */
+    char *path;   /* starts with '/' */
+    char *query;  /* or NULL */
+};
+
+/* Accepts http and https URLs that hold no user or password. */
+int http_url_parse(const char *text, struct http_url *out, struct error *err);
+void http_url_drop(struct http_url *url);
+
+/* Keeps its connection open from one request to the next. One thread at a time; any number of clients at once. */
+struct http_client;
+
+NEVER_NULL struct http_client *http_client_new(void);
+void http_client_free(struct http_client *client); /* accepts NULL */
+
+struct http_request {
+    const char *url;
+    const char *const *headers; /* "Name: value", ending with NULL */
+    struct span body;
+    int64_t deadline;  /* a clock_ms time */
+    size_t body_limit; /* on the response, once decompressed */
+};
+
+struct http_response {
+    int status;
+    struct buffer headers; /* see http_response_header */
+    struct buffer body;
+};
+
+/* A response of any status is a success, and `*out` is written only then. Fails with
+ *   -ETIME         at the deadline
+ *   -ECANCELED     on an interruption
+ *   -EHOSTUNREACH  if no connection could be made: the name, the route, the port or TLS
+ *   -EFBIG         if the response is over the limit
+ *   -EINVAL        on a bad URL or header
+ *   -EIO           if the exchange broke off */
+int http_post(struct http_client *client, const struct http_request *request, struct http_response *out,
+              struct error *err);
+
+/* The header's value, or NULL. */
+const char *http_response_header(const struct http_response *response, const char *name);
+/* The wait that `retry-after-ms` or `retry-after` asks for, in milliseconds, or -1. */
+int64_t http_response_retry_after(const struct http_response *response);
+void http_response_drop(struct http_response *response);
