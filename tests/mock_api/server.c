@@ -1,0 +1,176 @@
+#include "tests/mock_api/server.h"
+
+#include "base/files.h"
+
+#include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 << 10, REQUEST_LIMIT = 64 << 20 };
+
+struct connection {
+    struct server *server;
+    struct connection *next;
+    pthread_t thread;
+    int fd;
+};
+
+struct server {
+    server_handler *handler;
+    void *context;
+    int listener, port;
+    pthread_t acceptor;
+    struct connection *connections; /* the acceptor's, until it ends */
+    atomic_size_t connection_count;
+};
+
+static void require(bool condition, const char *act)
+{
+    if (condition)
+        return;
+    perror(act);
+    abort();
+}
+
+struct span server_header(const char *head, const char *name)
+{
+    scoped(heap) char *start = must_format("\r\n%s:", name);
+    const char *value = strcasestr(head, start);
+    if (!value)
+        return (struct span){ 0 };
+    value += strlen(start);
+    return span_trim((struct span){ value, strcspn(value, "\r") });
+}
+
+static bool receive_more(int fd, struct buffer *input)
+{
+    ssize_t count = TEMP_FAILURE_RETRY(recv(fd, buffer_reserve(input, READ_SIZE), READ_SIZE, 0));
+    buffer_resize(input, input->length + (count > 0 ? (size_t)count : 0));
+    return count > 0 && input->length <= REQUEST_LIMIT;
+}
+
+static bool send_response(int fd, const struct server_response *response)
+{
+    scoped(buffer) struct buffer text = { 0 };
+    buffer_printf(&text, "HTTP/1.1 %d Mock\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n%s\r\n",
+                  response->status, response->body.length, response->headers ? response->headers : "");
+    buffer_append(&text, response->body.data, response->body.length);
+    for (size_t sent = 0; sent < text.length;) {
+        ssize_t count = TEMP_FAILURE_RETRY(send(fd, text.data + sent, text.length - sent, MSG_NOSIGNAL));
+        if (count < 0)
+            return false;
+        sent += (size_t)count;
+    }
+    return true;
+}
+
+/* Returns whether the connection lives on. */
+static bool serve_request(const struct connection *connection, struct buffer *input)
+{
+    const char *gap = NULL;
+    while (!(gap = strstr(buffer_text(input), "\r\n\r\n")))
+        if (!receive_more(connection->fd, input))
+            return false;
+    size_t head_length = (size_t)(gap - buffer_text(input)) + strlen("\r\n\r\n");
+    scoped(heap) char *head = must_memdup(input->data, head_length);
+    struct span length_text = server_header(head, "Content-Length");
+    size_t length = length_text.data ? strtoul(length_text.data, NULL, 10) : 0;
+    while (input->length - head_length < length)
+        if (!receive_more(connection->fd, input))
+            return false;
+
+    struct server_response response = { 0 };
+    const struct server *server = connection->server;
+    server->handler(server->context, &(struct server_request){ head, { input->data + head_length, length } },
+                    &response);
+    buffer_consume(input, head_length + length);
+    struct pollfd departure = { .fd = connection->fd, .events = POLLRDHUP };
+    bool alive = TEMP_FAILURE_RETRY(poll(&departure, 1, response.delay_ms)) == 0 && response.status > 0 &&
+                 send_response(connection->fd, &response);
+    buffer_drop(&response.body);
+    return alive;
+}
+
+static void *serve_connection(void *argument)
+{
+    const struct connection *connection = argument;
+    scoped(buffer) struct buffer input = { 0 };
+    while (serve_request(connection, &input))
+        continue;
+    shutdown(connection->fd, SHUT_RDWR); /* server_stop closes it, so that its number is never reused under us */
+    return NULL;
+}
+
+static void *accept_connections(void *argument)
+{
+    struct server *server = argument;
+    for (;;) {
+        int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (fd < 0 && errno == EINVAL) /* shut down */
+            return NULL;
+        if (fd < 0 && (errno == EINTR || errno == ECONNABORTED))
+            continue;
+        require(fd >= 0, "mock: accept a connection");
+        struct connection *connection = must_calloc(1, sizeof *connection);
+        *connection = (struct connection){ .server = server, .next = server->connections, .fd = fd };
+        server->connections = connection;
+        server->connection_count++;
+        require(pthread_create(&connection->thread, NULL, serve_connection, connection) == 0, "mock: start a thread");
+    }
+}
+
+int server_reserve_port(int *port)
+{
+    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    require(fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
+                getsockname(fd, (struct sockaddr *)&address, &size) == 0,
+            "mock: reserve a port");
+    *port = ntohs(address.sin_port);
+    return fd;
+}
+
+struct server *server_start(server_handler *handler, void *context)
+{
+    struct server *server = must_calloc(1, sizeof *server);
+    server->handler = handler;
+    server->context = context;
+    server->listener = server_reserve_port(&server->port);
+    require(listen(server->listener, SOMAXCONN) == 0, "mock: listen");
+    require(pthread_create(&server->acceptor, NULL, accept_connections, server) == 0, "mock: start a thread");
+    return server;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    shutdown(server->listener, SHUT_RDWR);
+    pthread_join(server->acceptor, NULL);
+    fd_drop(&server->listener);
+    while (server->connections) {
+        struct connection *connection = server->connections;
+        server->connections = connection->next;
+        shutdown(connection->fd, SHUT_RDWR);
+        pthread_join(connection->thread, NULL);
+        fd_drop(&connection->fd);
+        free(connection);
+    }
+    free(server);
+}
+
+int server_port(const struct server *server)
+{
+    return server->port;
+}
+
+size_t server_connection_count(const struct server *server)
+{
+    return server->connection_count;
+}
