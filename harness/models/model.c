@@ -2,15 +2,18 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "harness/models/protocol.h"
 
 #include <string.h>
 
 static const struct provider {
     const char *name;
-    int (*open)(const char *name, const struct model_options *options, struct model **out, struct error *err);
-    const char *instead; /* for one that is not supported yet */
+    const struct protocol *protocol; /* NULL for scripted models */
+    const char *instead;             /* for one that is not supported yet */
 } providers[] = {
-    { "scripted", .open = scripted_open },
+    { .name = "scripted" },
+    { "openai-chat", .protocol = &openai_chat_protocol },
+    { "anthropic", .protocol = &anthropic_protocol },
     { "openai", .instead = "openai-chat/NAME reaches the same models through Chat Completions" },
     { "google", .instead = "use openai-chat/NAME with the base URL of Gemini's OpenAI-compatible endpoint" },
 };
@@ -27,7 +30,7 @@ static int find_provider(const char *name, const struct provider **out, struct e
             return error_set(err, EINVAL, "unknown provider '%s'; did you mean '%s'?", name, likely);
         return error_set(err, EINVAL, "unknown provider '%s'; use openai-chat, anthropic or scripted", name);
     }
-    if (!providers[index].open)
+    if (providers[index].instead)
         return error_set(err, ENOTSUP, "the provider '%s' is not supported yet; %s", name, providers[index].instead);
     *out = &providers[index];
     return 0;
@@ -35,6 +38,7 @@ static int find_provider(const char *name, const struct provider **out, struct e
 
 int model_open(const char *name, const struct model_options *options, struct model **out, struct error *err)
 {
+    static const struct model_options no_options;
     scoped(buffer) struct buffer shown = { 0 };
     text_for_terminal(&shown, span_of(name), TEXT_ONE_LINE);
     if (!text_equal(buffer_text(&shown), name))
@@ -46,8 +50,11 @@ int model_open(const char *name, const struct model_options *options, struct mod
     scoped(heap) char *prefix = must_memdup(name, slash);
     scoped(heap) char *own_name = must_strdup(name);
     const struct provider *provider = NULL;
-    if (find_provider(prefix, &provider, err) < 0 ||
-        provider->open(own_name + slash + 1, options ? options : &(struct model_options){ 0 }, out, err) < 0)
+    if (find_provider(prefix, &provider, err) < 0)
+        return error_wrap(err, "model '%s'", name);
+    if (!provider->protocol)
+        *out = scripted_open(own_name + slash + 1); /* the options are for the real models of the same run */
+    else if (remote_open(provider->protocol, own_name + slash + 1, options ? options : &no_options, out, err) < 0)
         return error_wrap(err, "model '%s'", name);
     (*out)->name = MOVE(own_name);
     return 0;

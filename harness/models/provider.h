@@ -14,6 +14,8 @@ struct conversation {
     const struct model_ops *ops;
 };
 
+struct protocol;
+
 struct model_ops {
     void (*close)(struct model *model);
     struct conversation *(*start)(struct model *model, const struct conversation_spec *spec);
@@ -25,4 +27,6 @@ struct model_ops {
 };
 
 /* `name` is the part after the provider's, and outlives the model. These fill in all but the model's own `name`. */
-int scripted_open(const char *name, const struct model_options *options, struct model **out, struct error *err);
+struct model *scripted_open(const char *name);
+int remote_open(const struct protocol *protocol, const char *name, const struct model_options *options,
+                struct model **out, struct error *err);

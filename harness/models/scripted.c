@@ -68,11 +68,10 @@ static void close_model(struct model *model)
     free(model);
 }
 
-int scripted_open(const char *name, const struct model_options *options, struct model **out, struct error *err)
+struct model *scripted_open(const char *name)
 {
-    (void)options, (void)err; /* the options are for the real models of the same run */
     static const struct model_ops ops = { close_model, start, end, add_user, add_result, next };
-    *out = must_calloc(1, sizeof **out);
-    **out = (struct model){ .ops = &ops, .settings = must_strdup("{}"), .script_name = name };
-    return 0;
+    struct model *model = must_calloc(1, sizeof *model);
+    *model = (struct model){ .ops = &ops, .settings = must_strdup("{}"), .script_name = name };
+    return model;
 }

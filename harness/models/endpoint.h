@@ -1,0 +1,24 @@
+/* Where a model is served: its URL and key, what is known of its health, and the retries that get a reply from it. */
+#pragma once
+
+#include "base/http.h"
+#include "harness/models/protocol.h"
+
+/* Shared by the threads of a run. */
+struct endpoint;
+
+int endpoint_open(const struct protocol *protocol, const struct model_options *options, struct endpoint **out,
+                  struct error *err);
+void endpoint_free(struct endpoint *endpoint); /* accepts NULL */
+
+/* The members that go into each request. */
+const json_t *endpoint_settings(const struct endpoint *endpoint);
+
+struct answer {
+    struct reply reply; /* its calls are not checked yet */
+    json_t *body;       /* NULL if the request was turned away, by a filter or for its length */
+};
+
+/* Fails as conversation_next does. `*out` is written only on success. */
+int endpoint_ask(struct endpoint *endpoint, struct http_client *client, struct span request, int64_t deadline,
+                 struct answer *out, struct error *err);

@@ -1,0 +1,22 @@
+/* What an API's error means. Vendors agree on little, so this goes by status, code and wording together. */
+#pragma once
+
+#include "base/http.h"
+#include "base/json.h"
+
+enum failure_kind {
+    FAILURE_PASSING,    /* the same request may yet succeed */
+    FAILURE_OF_REQUEST, /* it will not, though another may */
+    FAILURE_OF_ROUTE,   /* something other than the API turned it away: a wrong URL, a proxy or a firewall */
+    FAILURE_OF_MODEL,   /* no request will succeed */
+    FAILURE_REFUSAL,    /* by a policy filter */
+    FAILURE_CONTEXT_FULL,
+};
+
+struct failure {
+    enum failure_kind kind;
+    struct span words; /* the server's own, borrowed from the response or its body */
+};
+
+/* `body` is the response's JSON, or NULL if it is not JSON. Returns false if the response tells of no failure. */
+bool failure_read(const struct http_response *response, const json_t *body, struct failure *out);

@@ -1,0 +1,165 @@
+/* OpenAI's Chat Completions, and the many servers that imitate it. */
+#include "harness/models/calls.h"
+#include "harness/models/protocol.h"
+
+static void add_message(json_t *messages, const char *role, json_t *text)
+{
+    json_array_append_new(messages, must_have(json_pack("{ss so}", "role", role, "content", text)));
+}
+
+static void begin(json_t *request, json_t *messages, const struct conversation_spec *spec)
+{
+    if (!protocol_is_blank(span_of(spec->system_prompt)))
+        add_message(messages, "system", json_text(span_of(spec->system_prompt)));
+    scoped(json) json_t *tools = must_have(json_array());
+    for (size_t i = 0; i < spec->tool_count; i++)
+        json_array_append_new(tools, must_have(json_pack("{ss so}", "type", "function", "function",
+                                                         protocol_describe_tool(&spec->tools[i], "parameters"))));
+    if (spec->tool_count > 0)
+        json_object_set(request, "tools", tools);
+}
+
+static void add_user(json_t *messages, json_t *text)
+{
+    add_message(messages, "user", text);
+}
+
+static void add_result(json_t *messages, const char *id, json_t *text, bool failed)
+{
+    (void)failed; /* the protocol has no such flag */
+    json_array_append_new(messages,
+                          must_have(json_pack("{ss ss so}", "role", "tool", "tool_call_id", id, "content", text)));
+}
+
+static const json_t *first_choice(const json_t *body)
+{
+    return json_array_get(json_object_get(body, "choices"), 0);
+}
+
+static int read_end(const json_t *choice, enum reply_end *end, struct error *err)
+{
+    static const char *const failures[] = { "error", "abort", "insufficient_system_resource" };
+    const char *reason = json_get_string(choice, "finish_reason");
+    if (text_index(reason, failures, COUNT_OF(failures)) >= 0)
+        return error_set(err, EIO, "the reply broke off, with the finish reason '%s'", reason);
+
+    if ((reason && text_starts_with(reason, "content_filter")) ||
+        text_equal(json_get_string(choice, "native_finish_reason"), "refusal"))
+        *end = REPLY_REFUSED;
+    else if (!json_is_object(json_object_get(choice, "message")))
+        return error_set(err, EIO, "the response holds no message");
+    else if (text_equal(reason, "length"))
+        *end = REPLY_CUT_OFF;
+    else if (text_equal(reason, "model_length"))
+        *end = REPLY_CONTEXT_FULL;
+    return 0;
+}
+
+static void read_refusal(const json_t *holder, struct reply *reply)
+{
+    if (protocol_is_blank(json_get_span(holder, "refusal")))
+        return;
+    reply->end = REPLY_REFUSED;
+    protocol_add_text(&reply->text, json_object_get(holder, "refusal"));
+}
+
+static void read_message(const json_t *message, struct reply *reply)
+{
+    const json_t *content = json_object_get(message, "content");
+    protocol_add_text(&reply->text, content);
+    size_t index = 0;
+    const json_t *item = NULL;
+    json_array_foreach(content, index, item) {
+        protocol_add_text(&reply->text, json_object_get(item, "text"));
+        read_refusal(item, reply);
+    }
+    read_refusal(message, reply);
+
+    protocol_add_text(&reply->reasoning, json_object_get(message, "reasoning_content"));
+    if (reply->reasoning.length == 0) /* some servers send it under both names */
+        protocol_add_text(&reply->reasoning, json_object_get(message, "reasoning"));
+
+    json_array_foreach(json_object_get(message, "tool_calls"), index, item) {
+        const json_t *function = json_object_get(item, "function");
+        reply_add_call(reply, json_object_get(item, "id"), json_object_get(function, "name"),
+                       json_object_get(function, "arguments"));
+    }
+}
+
+static void read_usage(const json_t *usage, struct reply *reply)
+{
+    reply->input_tokens = protocol_token_count(usage, "prompt_tokens");
+    reply->output_tokens = protocol_token_count(usage, "completion_tokens");
+    /* Gemini counts reasoning in the total alone. */
+    int64_t rest = protocol_token_count(usage, "total_tokens") - reply->input_tokens;
+    if (reply->input_tokens >= 0 && rest > reply->output_tokens)
+        reply->output_tokens = rest;
+}
+
+static int read_reply(const json_t *body, struct reply *reply, struct error *err)
+{
+    if (read_end(first_choice(body), &reply->end, err) < 0)
+        return error_status(err);
+    read_message(json_object_get(first_choice(body), "message"), reply);
+    read_usage(json_object_get(body, "usage"), reply);
+    reply->model_served = must_strdup(json_get_string(body, "model"));
+    return 0;
+}
+
+/* A server wants its reasoning and signatures back under the names that it used, and may refuse other members. */
+static json_t *with_reasoning(json_t *replayed, const json_t *received)
+{
+    static const char *const names[] = { "reasoning_content", "reasoning",     "reasoning_details",
+                                         "thinking_blocks",   "extra_content", "thought_signature" };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        json_t *value = json_object_get(received, names[i]);
+        if (value && !json_is_null(value))
+            json_object_set(replayed, names[i], value);
+    }
+    return must_have(replayed);
+}
+
+static json_t *replayed_content(const json_t *message, const struct reply *reply)
+{
+    json_t *parts = json_object_get(message, "content");
+    if (json_array_size(parts) > 0) /* they may hold reasoning */
+        return json_incref(parts);
+    if (!protocol_is_blank(span_of_buffer(&reply->text)))
+        return json_text(span_of_buffer(&reply->text));
+    return reply->call_count > 0 ? json_null() : json_string(EMPTY_REPLY_TEXT);
+}
+
+static void add_reply(json_t *messages, const json_t *body, const struct reply *reply)
+{
+    const json_t *message = json_object_get(first_choice(body), "message");
+    json_t *calls = reply->call_count > 0 ? must_have(json_array()) : NULL;
+    for (size_t i = 0; i < reply->call_count; i++) {
+        const struct tool_call *call = &reply->calls[i];
+        json_t *replayed = json_pack("{ss ss s{ss so}}", "id", call->id, "type", "function", "function", "name",
+                                     call_replayed_name(call), "arguments", call_replayed_arguments(call));
+        json_array_append_new(calls,
+                              with_reasoning(replayed, json_array_get(json_object_get(message, "tool_calls"), i)));
+    }
+    json_t *replayed =
+        json_pack("{ss so so*}", "role", "assistant", "content", replayed_content(message, reply), "tool_calls", calls);
+    json_array_append_new(messages, with_reasoning(replayed, message));
+}
+
+const struct protocol openai_chat_protocol = {
+    .url_variable = "OPENAI_BASE_URL",
+    .default_url = "https://api.openai.com/v1",
+    .version_path = "",
+    .path = "/chat/completions",
+    .key_variable = "OPENAI_API_KEY",
+    .key_header = "Authorization: Bearer ",
+    .serves_without_key = true,
+    .default_settings = "{}",
+    .reserved_settings = (const char *const[]){ "model", "messages", "tools", "stream", "stream_options", "n",
+                                                "functions", "function_call", NULL },
+    .history_member = "messages",
+    .begin = begin,
+    .add_user = add_user,
+    .add_result = add_result,
+    .read_reply = read_reply,
+    .add_reply = add_reply,
+};

@@ -1,0 +1,45 @@
+/* A vendor's wire format, with no I/O: JSON in, JSON out. Retries, ids and the history are handled above it. */
+#pragma once
+
+#include "harness/models/model.h"
+
+/* Stands for a reply that holds nothing, since the APIs refuse an empty message. */
+#define EMPTY_REPLY_TEXT "(no reply)"
+
+struct protocol {
+    const char *url_variable, *default_url;
+    const char *version_path; /* added to a base URL that does not end with it */
+    const char *path;
+    const char *key_variable;
+    const char *key_header;     /* the header, up to the key */
+    bool serves_without_key;    /* other servers speak it, and may need none */
+    const char *version_header; /* or NULL */
+
+    const char *default_settings;         /* a JSON object */
+    const char *const *reserved_settings; /* ends with NULL */
+    const char *history_member;           /* the request's list of messages */
+    const char *id_characters;            /* those that a call's id may hold; NULL for any */
+
+    /* Puts the system prompt and the tools where they belong. */
+    void (*begin)(json_t *request, json_t *messages, const struct conversation_spec *spec);
+    /* `messages` are those not sent yet. These take over `text`, a string that is not blank. */
+    void (*add_user)(json_t *messages, json_t *text);
+    void (*add_result)(json_t *messages, const char *id, json_t *text, bool failed);
+    /* Reads a whole response, adding calls with reply_add_call. It fails if the request is worth repeating. */
+    int (*read_reply)(const json_t *body, struct reply *reply, struct error *err);
+    /* Adds the reply as the API wants it back, now that its calls have been checked. */
+    void (*add_reply)(json_t *messages, const json_t *body, const struct reply *reply);
+};
+
+extern const struct protocol anthropic_protocol, openai_chat_protocol;
+
+/* What the protocols share. */
+
+/* Is it empty, or white space alone by Unicode's rules? */
+bool protocol_is_blank(struct span text);
+/* Appends a JSON string to text that may already hold some, on a new line. Anything else is ignored. */
+void protocol_add_text(struct buffer *out, const json_t *text);
+/* A count of tokens, or -1 if it is absent or absurd. */
+int64_t protocol_token_count(const json_t *usage, const char *key);
+/* The tool's name, its description, and its schema under `schema_key`. */
+NEVER_NULL json_t *protocol_describe_tool(const struct tool_spec *tool, const char *schema_key);
