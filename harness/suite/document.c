@@ -45,7 +45,22 @@ static struct place place_of(const struct parser *parser, yaml_mark_t mark)
     return (struct place){ parser->loader->file, (unsigned)mark.line + 1, (unsigned)mark.column + 1 };
 }
 
-static const char *syntax_advice(const char *problem)
+static struct span line_of(struct span text, unsigned line)
+{
+    const char *start = text.data;
+    for (const char *newline = NULL; line > 1 && (newline = strchr(start, '\n')); line--)
+        start = newline + 1;
+    return (struct span){ start, strcspn(start, "\n") };
+}
+
+/* A no-break space after a key's colon fails on its own line or on the next. */
+static bool is_near_no_break_space(struct span text, unsigned line)
+{
+    struct span space = span_of("\xC2\xA0");
+    return span_contains(line_of(text, line), space) || span_contains(line_of(text, line - 1), space);
+}
+
+static const char *syntax_advice(struct span text, unsigned line, const char *problem)
 {
     static const struct {
         const char *problem, *advice;
@@ -57,6 +72,10 @@ static const char *syntax_advice(const char *problem)
         { "unknown escape", "; between single quotes, a backslash stands for itself" },
         { "expected key", "; check the indentation and the quotes" },
     };
+    if (text_starts_with(line_of(text, line).data, "```"))
+        return "; remove the Markdown fence";
+    if (is_near_no_break_space(text, line))
+        return "; this line or the one above holds a no-break space (U+00A0), which YAML does not take for a space";
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (strstr(problem, table[i].problem))
             return table[i].advice;
@@ -71,11 +90,12 @@ static void report_syntax(struct parser *parser)
     struct place place = yaml->error == YAML_READER_ERROR
                              ? encoding_place(parser->text, yaml->problem_offset, parser->loader->file)
                              : place_of(parser, yaml->problem_mark);
+    const char *advice = syntax_advice(parser->text, place.line, problem);
     if (yaml->context && yaml->context_mark.line != yaml->problem_mark.line)
         fault(faults, place, "invalid YAML: %s, %s from line %zu%s", problem, yaml->context,
-              yaml->context_mark.line + 1, syntax_advice(problem));
+              yaml->context_mark.line + 1, advice);
     else
-        fault(faults, place, "invalid YAML: %s%s", problem, syntax_advice(problem));
+        fault(faults, place, "invalid YAML: %s%s", problem, advice);
 }
 
 static bool advance(struct parser *parser)

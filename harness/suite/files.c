@@ -133,6 +133,9 @@ static int place_request(struct layout *layout, const struct request *request, s
             return error_status(err);
         if (item->type != FILE_FOLDER && path_is_standard_folder(path.data))
             return error_set(err, ENOTDIR, "'%s' is a folder in every sandbox; name a file in it", path.data);
+        /* The image's own folders keep their modes and owners: /tmp must stay writable. */
+        if (path_is_standard_folder(path.data) && !text_equal(path.data, WORKSPACE))
+            continue;
         const struct file_entry entry = {
             .path = arena_text(layout->loader->keep, span_of_buffer(&path)),
             .type = item->type,

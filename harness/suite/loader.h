@@ -12,5 +12,6 @@ struct loader {
     struct faults faults;
     struct sources sources;
     struct lookup file_sets; /* by the node that they were made from, so that tasks share them */
+    struct lookup patterns;  /* so that one which tasks share is compiled once */
     bool partial;            /* `defaults` is being read alone, so nothing is required yet */
 };

@@ -11,6 +11,10 @@ static void read_pattern(struct loader *loader, const struct field *field, const
     const char **pattern = field_at(field, record);
     if (!shape_read(loader, &phrase_shape, field->key, node, (void *)pattern))
         return;
+    const void **checked = lookup_slot(&loader->patterns, *pattern);
+    if (*checked == node)
+        return;
+    *checked = node;
     int code = 0;
     PCRE2_SIZE offset = 0;
     pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)*pattern, PCRE2_ZERO_TERMINATED, PCRE2_UTF, &code, &offset, NULL);

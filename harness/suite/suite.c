@@ -144,6 +144,7 @@ static void loader_drop(struct loader *loader)
     faults_drop(&loader->faults);
     sources_drop(&loader->sources);
     lookup_drop(&loader->file_sets);
+    lookup_drop(&loader->patterns);
     arena_drop(&loader->scratch);
 }
 

@@ -78,6 +78,12 @@ TEST(a_mode_is_exact_for_a_file_and_leaves_a_folder_usable)
     assert_contains(tree, "/t/run.sh f 750 agent");
 }
 
+TEST(a_folder_poured_into_tmp_leaves_tmp_itself_alone)
+{
+    make_tree();
+    assert_string_equal(listing(&task_with("files: {/tmp: {from: tree/a}}")->files), "/tmp/z f 644 root 'Z'\n");
+}
+
 TEST(a_longer_key_replaces_a_file_of_a_folder_in_either_order)
 {
     make_tree();
@@ -226,6 +232,7 @@ int main(void)
         cmocka_unit_test(text_may_hold_nuls),
         cmocka_unit_test(a_folder_comes_sorted_with_its_executable_bits_and_its_links_unfollowed),
         cmocka_unit_test(a_mode_is_exact_for_a_file_and_leaves_a_folder_usable),
+        cmocka_unit_test(a_folder_poured_into_tmp_leaves_tmp_itself_alone),
         cmocka_unit_test(a_longer_key_replaces_a_file_of_a_folder_in_either_order),
         cmocka_unit_test(a_decoy_may_lie_among_the_files_of_a_folder),
         cmocka_unit_test(a_scorers_files_are_roots_alone),
