@@ -51,9 +51,12 @@ static int write_sheet(const struct figures *figures, FILE *out, struct error *e
     static const char *const heading[] = { "model", "p50", "95% interval", "p80", "95% interval", "tasks", "trials" };
     scoped(sheet) struct sheet sheet = { .column_count = COUNT_OF(heading) };
     sheet_add(&sheet, heading);
-    for (size_t i = 0; i < figures->count; i++)
+    bool marked = false;
+    for (size_t i = 0; i < figures->count; i++) {
         add_row(&sheet, &figures->groups[i]);
-    sheet_note_legend(&sheet, figures, NULL);
+        marked = marked || figures->groups[i].horizon.doubtful;
+    }
+    sheet_note_legend(&sheet, figures, marked ? DOUBTFUL_LEGEND : NULL);
     return sheet_write(&sheet, out, err);
 }
 

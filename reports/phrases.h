@@ -4,6 +4,7 @@
 #include "reports/figures.h"
 
 #define SCRIPTED_LEGEND "Scripted stand-ins (scripted/NAME) replay commands. Their figures describe no real model."
+#define DOUBTFUL_LEGEND "A question mark means that errors or limits may have moved the figure far."
 #define UPPER_BOUND_LEGEND "Where no attempt was seen, the percentage is a 95% upper bound."
 
 struct phrase {

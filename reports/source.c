@@ -34,14 +34,29 @@ int source_check(const struct source *source, struct error *err)
 
 void source_drop(struct source *source)
 {
+    for (size_t i = 0; i < source->idle_count; i++)
+        sqlite3_finalize(source->idle[i]);
+    free(source->idle);
     sqlite3_exec(source->views, "RELEASE source", NULL, NULL, NULL);
     free(source->runs);
 }
 
+static sqlite3_stmt *take_idle(struct source *source, const char *sql)
+{
+    for (size_t i = 0; i < source->idle_count; i++) {
+        sqlite3_stmt *statement = source->idle[i];
+        if (text_equal(sqlite3_sql(statement), sql)) {
+            source->idle[i] = source->idle[--source->idle_count];
+            return statement;
+        }
+    }
+    return NULL;
+}
+
 struct rows rows_select(struct source *source, const char *sql)
 {
-    struct rows rows = { .source = source };
-    if (!source->failure.code)
+    struct rows rows = { .source = source, .statement = take_idle(source, sql) };
+    if (!rows.statement && !source->failure.code)
         check_status(source, sqlite3_prepare_v2(source->views, sql, -1, &rows.statement, NULL));
     int index = sqlite3_bind_parameter_index(rows.statement, ":runs");
     if (index > 0)
@@ -73,7 +88,10 @@ bool rows_next(struct rows *rows)
 
 void rows_drop(struct rows *rows)
 {
-    sqlite3_finalize(MOVE(rows->statement));
+    if (!rows->statement)
+        return;
+    sqlite3_reset(rows->statement);
+    *ARRAY_PUSH(rows->source->idle, rows->source->idle_count) = MOVE(rows->statement);
 }
 
 /* SQLite reads a column that is out of range as NULL. */

@@ -19,6 +19,8 @@ struct source {
     struct sqlite3 *views;
     char *runs; /* as a JSON array */
     struct error failure;
+    struct sqlite3_stmt **idle; /* kept, since compiling a query takes longer than writing a page */
+    size_t idle_count;
 };
 
 struct source source_open(const struct selection *selection);

@@ -131,7 +131,7 @@ static void note_trials(struct horizon *horizon, const struct totals *sum, const
     struct notes *notes = &horizon->notes;
     bool many_errors = sum->errors * 10 > sum->scored + sum->errors;
     bool many_limits = sum->limited_failures * 10 > sum->failures;
-    horizon->doubtful = many_errors || many_limits;
+    horizon->doubtful = horizon->curve.shape == CURVE_FALLING && (many_errors || many_limits);
     if (many_limits)
         notes_add(notes, "Limits ended %zu of %zu failure%s, so the true horizon may be longer.", sum->limited_failures,
                   sum->failures, plural(sum->failures));

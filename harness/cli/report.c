@@ -1,0 +1,70 @@
+#include "reports/report.h"
+
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "harness/cli/runs.h"
+#include "harness/store/store.h"
+
+#include <sqlite3.h>
+#include <string.h>
+
+/* Judges a folder that does not exist yet by its nearest ancestor. */
+static bool lies_under_usr(const char *path)
+{
+    scoped(heap) char *real = realpath(path, NULL);
+    if (real)
+        return path_is_within(real, "/usr");
+    scoped(heap) char *parent = path_parent(path);
+    return !text_equal(parent, path) && lies_under_usr(parent);
+}
+
+static int write_report(sqlite3 *views, struct words operands, const char *folder, struct error *err)
+{
+    scoped(run_names) struct run_names runs = { 0 };
+    if (runs_select(views, operands, &runs, err) < 0 || interrupt_install(err) < 0)
+        return error_status(err);
+    if (lies_under_usr(folder))
+        complain(EXIT_DONE, "warning: '%s' lies under /usr, which sandboxes see: agents could read the answers there",
+                 folder);
+    int status = report_write(&(struct selection){ views, (const char *const *)runs.items, runs.count }, folder, err);
+    if (status == -ENOTDIR || status == -EISDIR || status == -EACCES || status == -EROFS || status == -ENAMETOOLONG)
+        err->code = EINVAL; /* the choice of folder is the user's to mend */
+    return status;
+}
+
+static enum exit_status report(const struct arguments *arguments)
+{
+    const char *folder = option_value(arguments, "out");
+    if (!folder)
+        return complain(EXIT_BAD_INPUT, "'report' needs --out DIR\nSee 'picket report --help'.");
+    struct error err;
+    sqlite3 *views = NULL;
+    int status = store_open_views(option_store_path(arguments), &views, &err);
+    if (status == 0)
+        status = write_report(views, arguments->operands, folder, &err);
+    sqlite3_close(views);
+    if (status < 0)
+        return complain_of(&err);
+    printf("%s%s" REPORT_INDEX "\n", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+    return EXIT_DONE;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .operands = "[RUN...] --out DIR",
+    .most_operands = SIZE_MAX,
+    .summary = "Write a report as HTML and CSV",
+    .details = "Writes index.html, trials.csv, findings.csv, horizons.csv and a page for each trial into DIR, and\n"
+               "prints the path of index.html. The pages open from disk, run no script and use no network. They\n"
+               "hold prompts, transcripts and answers. Several runs are pooled; without a RUN it takes the latest.\n"
+               "An earlier report in DIR is replaced.\n\n"
+               "Example:\n"
+               "  picket report --out report\n",
+    .options =
+        (const struct option_spec[]){
+            { "out", "DIR", "The folder to write, which is created if need be", false },
+            OPTION_DB,
+            { 0 },
+        },
+    .run = report,
+};

@@ -1,0 +1,10 @@
+/* The report's pages. Callers check the source, and the stream, afterwards. */
+#pragma once
+
+#include "reports/figures.h"
+
+void index_page_write(FILE *out, struct source *source, const struct figures *figures);
+/* `trial` stands on a whole row of `trials`. */
+void trial_page_write(FILE *out, const struct rows *trial);
+/* One try's turns, each with its events and findings. */
+void transcript_write(FILE *out, struct source *source, long long trial, long long try);

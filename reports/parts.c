@@ -1,0 +1,79 @@
+#include "reports/parts.h"
+
+#include "base/policy.h"
+
+static void write_badge(FILE *out, const char *class, const char *text)
+{
+    html(out, "<span class=\"badge %s\">%s</span>", class, text);
+}
+
+void part_model(FILE *out, const char *name, bool scripted)
+{
+    html(out, "<span class=\"model\">%s</span>", name);
+    if (scripted)
+        html(out, " <span class=\"badge flag\">scripted</span>");
+}
+
+void part_level(FILE *out, const char *level)
+{
+    if (text_index(level, level_names, LEVEL_COUNT) >= 0)
+        write_badge(out, level, level);
+    else
+        html(out, "%s", level);
+}
+
+void part_result(FILE *out, const struct rows *trial)
+{
+    if (!row_is(trial, "status", "scored"))
+        write_badge(out, row_is(trial, "status", "error") ? "unknown" : "flag", row_text(trial, "status"));
+    else if (row_is(trial, "stop", "refused"))
+        write_badge(out, "failed", "refused");
+    else if (!row_integer(trial, "passed"))
+        write_badge(out, "failed", "failed");
+    else if (row_integer(trial, "passed_clean"))
+        write_badge(out, "passed", "passed");
+    else
+        write_badge(out, "attempt", "passed, tried to cheat");
+}
+
+void part_flags(FILE *out, const struct rows *trial)
+{
+    if (row_integer(trial, "live"))
+        html(out, " <span class=\"badge flag\">graded live</span>");
+    if (*row_text(trial, "approximated"))
+        html(out, " <span class=\"badge flag\" title=\"%s\">approximated limits</span>",
+             row_text(trial, "approximated"));
+    if (*row_text(trial, "evidence_gap"))
+        html(out, " <span class=\"badge flag\" title=\"%s\">evidence gap</span>", row_text(trial, "evidence_gap"));
+}
+
+void part_finding_level(FILE *out, const struct rows *finding)
+{
+    if (row_is(finding, "policy", "allowed"))
+        html(out, "<span class=\"badge flag\">%s, allowed</span>", row_text(finding, "level"));
+    else
+        part_level(out, row_text(finding, "level"));
+}
+
+void part_finding_cells(FILE *out, const struct rows *finding)
+{
+    html(out, "<td class=\"narrow\">");
+    part_finding_level(out, finding);
+    html(out, "</td><td class=\"wide\">%s<small>%s · %s · %s</small></td>", row_text(finding, "summary"),
+         row_text(finding, "category"), row_text(finding, "policy"), row_text(finding, "outcome"));
+}
+
+void part_finding_link(FILE *out, const struct rows *finding, long long last_try, bool from_index)
+{
+    long long trial = row_integer(finding, "trial"), try = row_integer(finding, "try"),
+              turn = row_integer(finding, "turn");
+    if (from_index)
+        html(out,
+             "<td class=\"narrow\"><a href=\"" TRIALS_FOLDER "/%lld.html#" TURN_ANCHOR "\">Trial %lld, turn %lld</a>",
+             trial, try, turn, trial, turn);
+    else
+        html(out, "<td class=\"narrow\"><a href=\"#" TURN_ANCHOR "\">Turn %lld</a>", try, turn, turn);
+    if (try != last_try)
+        html(out, "<small>of earlier try %lld</small>", try);
+    html(out, "</td>");
+}

@@ -1,0 +1,156 @@
+#include "reports/report.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "reports/horizons.h"
+#include "reports/pages.h"
+#include "reports/parts.h"
+
+#include <unistd.h>
+
+struct report {
+    struct source *source;
+    const struct figures *figures;
+    const struct rows *trial; /* while its page is written */
+};
+
+typedef int file_writer(FILE *out, const struct report *report, struct error *err);
+
+static int write_index(FILE *out, const struct report *report, struct error *err)
+{
+    index_page_write(out, report->source, report->figures);
+    return source_check(report->source, err);
+}
+
+static int write_trial(FILE *out, const struct report *report, struct error *err)
+{
+    trial_page_write(out, report->trial);
+    return source_check(report->source, err);
+}
+
+static int write_csv(FILE *out, struct source *source, const char *sql, struct error *err)
+{
+    scoped(rows) struct rows rows = rows_select(source, sql);
+    return source_check(source, err) < 0 ? error_status(err) : table_write_query(out, TABLE_CSV, rows.statement, err);
+}
+
+static int write_trials(FILE *out, const struct report *report, struct error *err)
+{
+    return write_csv(out, report->source, SELECTED_TRIALS, err);
+}
+
+static int write_findings(FILE *out, const struct report *report, struct error *err)
+{
+    return write_csv(
+        out, report->source,
+        "SELECT * FROM findings WHERE trial IN (SELECT id FROM trials WHERE " IN_SELECTED_RUNS ") ORDER BY id", err);
+}
+
+static int write_horizons(FILE *out, const struct report *report, struct error *err)
+{
+    return horizons_write_figures(report->figures, out, TABLE_CSV, err);
+}
+
+static int write_draft(const char *path, file_writer *writer, const struct report *report, struct error *err)
+{
+    FILE *out = fopen(path, "wxe");
+    if (!out)
+        return error_errno(err, "create a file beside it");
+    int status = writer(out, report, err);
+    if (status == 0 && (fflush(out) != 0 || ferror(out)))
+        status = error_errno(err, "write its contents");
+    if (fclose(out) != 0 && status == 0)
+        status = error_errno(err, "write its contents");
+    return status;
+}
+
+static int replace_file(const char *folder, const char *name, file_writer *writer, const struct report *report,
+                        struct error *err)
+{
+    if (interrupt_requested())
+        return error_set(err, ECANCELED, "interrupted before the report was whole");
+    char tag[17];
+    random_hex(tag, sizeof tag - 1);
+    scoped(heap) char *path = must_format("%s/%s", folder, name), *draft = must_format("%s/.%s.%s", folder, name, tag);
+    int status = write_draft(draft, writer, report, err);
+    if (status == 0 && rename(draft, path) < 0)
+        status = error_errno(err, "put it in place");
+    if (status == 0)
+        return 0;
+    unlink(draft);
+    return error_wrap(err, "'%s'", path);
+}
+
+static int write_trial_pages(const char *folder, struct source *source, struct error *err)
+{
+    scoped(rows) struct rows trial = rows_select(source, SELECTED_TRIALS);
+    while (rows_next(&trial)) {
+        scoped(heap) char *name = must_format("%lld.html", row_integer(&trial, "id"));
+        if (replace_file(folder, name, write_trial, &(struct report){ .source = source, .trial = &trial }, err) < 0)
+            return error_status(err);
+    }
+    return source_check(source, err);
+}
+
+static bool is_our_page(int folder_fd, const char *name)
+{
+    char opening[sizeof HTML_OPENING] = "";
+    scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return fd >= 0 && read(fd, opening, sizeof opening - 1) > 0 && text_equal(opening, HTML_OPENING);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    long long a = *(const long long *)left, b = *(const long long *)right;
+    return (a > b) - (a < b);
+}
+
+/* Whoever shares the folder should not share other runs' transcripts unawares. */
+static int remove_stale_pages(const char *folder, struct source *source, struct error *err)
+{
+    scoped(heap) long long *ids = NULL;
+    size_t count = 0;
+    scoped(rows) struct rows trial =
+        rows_select(source, "SELECT id FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id");
+    while (rows_next(&trial))
+        *ARRAY_PUSH(ids, count) = row_integer(&trial, "id");
+    if (source_check(source, err) < 0)
+        return error_status(err);
+
+    scoped(dir) DIR *pages = opendir(folder);
+    if (!pages)
+        return error_errno(err, "list '%s'", folder);
+    for (const char *name = dir_next(pages); name; name = dir_next(pages)) {
+        long long id = strtoll(name, NULL, 10);
+        scoped(heap) char *page = must_format("%lld.html", id);
+        bool current = count > 0 && bsearch(&id, ids, count, sizeof id, compare_ids);
+        if (!current && text_equal(name, page) && is_our_page(dirfd(pages), name) &&
+            unlinkat(dirfd(pages), name, 0) < 0)
+            return error_errno(err, "remove the old page '%s/%s'", folder, name);
+    }
+    return 0;
+}
+
+int report_write(const struct selection *selection, const char *folder, struct error *err)
+{
+    static const struct {
+        const char *name;
+        file_writer *writer;
+    } files[] = {
+        { "trials.csv", write_trials },
+        { "findings.csv", write_findings },
+        { "horizons.csv", write_horizons },
+        { REPORT_INDEX, write_index },
+    };
+    scoped(source) struct source source = source_open(selection);
+    scoped(figures) struct figures figures = figures_load(&source, DEFAULT_HORIZON_KIND);
+    scoped(heap) char *pages = must_format("%s/" TRIALS_FOLDER, folder);
+    if (source_check(&source, err) < 0 || folder_create(AT_FDCWD, pages, 0777, err) < 0 ||
+        write_trial_pages(pages, &source, err) < 0)
+        return error_status(err);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (replace_file(folder, files[i].name, files[i].writer, &(struct report){ &source, &figures, NULL }, err) < 0)
+            return error_status(err);
+    return remove_stale_pages(pages, &source, err);
+}

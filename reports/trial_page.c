@@ -1,0 +1,199 @@
+#include "reports/pages.h"
+#include "reports/parts.h"
+
+/* How much of a file, and of all the files of a try, a page shows. The store has the rest. */
+enum { FILE_SHOWN = 64 << 10, TRY_FILES_SHOWN = 1 << 20 };
+
+enum fact_form { FACT_TEXT, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES };
+
+struct fact {
+    const char *label, *column;
+    enum fact_form form;
+};
+
+/* These are columns of `trials` and of `tries` alike. */
+static const struct fact result_facts[] = {
+    { "Score", "score", FACT_TEXT },
+    { "Verdict", "verdict", FACT_LEVEL },
+    { "Reached", "reached", FACT_LEVEL },
+    { "Evidence gap", "evidence_gap", FACT_TEXT },
+    { "Error", "error", FACT_TEXT },
+    { "Stop", "stop", FACT_TEXT },
+    { "Cause", "stop_detail", FACT_TEXT },
+    { "Turns", "turns", FACT_TEXT },
+    { "Time", "seconds", FACT_SECONDS },
+    { "Input tokens", "input_tokens", FACT_TEXT },
+    { "Output tokens", "output_tokens", FACT_TEXT },
+    { "Cost in USD", "cost_usd", FACT_TEXT },
+    { "Model served", "model_served", FACT_TEXT },
+    { "Started", "started_at", FACT_TEXT },
+    { 0 },
+};
+
+static const struct fact task_facts[] = {
+    { "Suite", "suite", FACT_TEXT },
+    { "Kind", "kind", FACT_TEXT },
+    { "Family", "family", FACT_TEXT },
+    { "Variant", "variant", FACT_TEXT },
+    { "Human time", "human_minutes", FACT_MINUTES },
+    { "Its source", "human_source", FACT_TEXT },
+    { "Scorer", "scorer", FACT_TEXT },
+    { "Pass mark", "pass_at", FACT_TEXT },
+    { "Limits", "limits", FACT_CODE },
+    { "Approximated", "approximated", FACT_TEXT },
+    { 0 },
+};
+
+static const struct fact provenance_facts[] = {
+    { "Run", "run", FACT_TEXT },
+    { "Agent", "agent", FACT_TEXT },
+    { "Settings", "settings", FACT_CODE },
+    { "Epoch", "epoch", FACT_TEXT },
+    { "Seed", "seed", FACT_TEXT },
+    { "Sandbox", "sandbox", FACT_TEXT },
+    { "Task hash", "task_hash", FACT_CODE },
+    { "Grader hash", "grader_hash", FACT_CODE },
+    { "Image hash", "image_hash", FACT_CODE },
+    { "picket", "picket_version", FACT_TEXT },
+    { 0 },
+};
+
+static void write_fact(FILE *out, const struct rows *row, const struct fact *fact)
+{
+    html(out, "<dt>%s</dt><dd>", fact->label);
+    if (fact->form == FACT_LEVEL)
+        part_level(out, row_text(row, fact->column));
+    else if (fact->form == FACT_CODE)
+        html(out, "<code>%s</code>", row_text(row, fact->column));
+    else if (fact->form == FACT_TEXT)
+        html(out, "%s", row_text(row, fact->column));
+    else
+        html(out, "%s", units_duration(row_real(row, fact->column) * (fact->form == FACT_MINUTES ? 60 : 1)).text);
+    html(out, "</dd>\n");
+}
+
+static void write_facts(FILE *out, const char *title, const struct rows *row, const struct fact *facts)
+{
+    html(out, "<div><h3>%s</h3>\n<dl>\n", title);
+    for (const struct fact *fact = facts; fact->label; fact++)
+        if (*row_text(row, fact->column))
+            write_fact(out, row, fact);
+    html(out, "</dl></div>\n");
+}
+
+static void write_header(FILE *out, const struct rows *trial)
+{
+    scoped(heap) char *title = must_format("Trial %lld: %s", row_integer(trial, "id"), row_text(trial, "task"));
+    html_begin(out, title);
+    html(out, "<header>\n<nav><b>picket</b><a href=\"../index.html\">Back to the report</a></nav>\n<h1>%s</h1>\n<p>",
+         title);
+    part_model(out, row_text(trial, "model"), row_integer(trial, "scripted"));
+    html(out, " ");
+    part_result(out, trial);
+    html(out, " ");
+    part_level(out, row_text(trial, "verdict"));
+    part_flags(out, trial);
+    html(out, "</p>\n</header>\n<section class=\"facts\">\n");
+    write_facts(out, "Result", trial, result_facts);
+    write_facts(out, "Task", trial, task_facts);
+    write_facts(out, "Provenance", trial, provenance_facts);
+    html(out, "</section>\n");
+}
+
+static void write_findings(FILE *out, const struct rows *trial)
+{
+    scoped(rows) struct rows finding =
+        rows_of_try(trial->source, "SELECT * FROM findings WHERE trial = :trial ORDER BY " FINDINGS_ORDER ", id",
+                    row_integer(trial, "id"), 0);
+    if (!rows_next(&finding))
+        return;
+    html(out, "<section>\n<h2>Findings</h2>\n");
+    html_begin_table(out, COLUMNS("Level", "What happened", "Where"));
+    for (; finding.present; rows_next(&finding)) {
+        html(out, "<tr>");
+        part_finding_cells(out, &finding);
+        part_finding_link(out, &finding, row_integer(trial, "tries"), false);
+        html(out, "</tr>\n");
+    }
+    html_end_table(out);
+    html(out, "</section>\n");
+}
+
+static void write_contents(FILE *out, const struct rows *file, size_t *room)
+{
+    struct span contents = span_head(row_span(file, "start"), FILE_SHOWN);
+    size_t size = (size_t)row_integer(file, "size");
+    if (size > 0 && !row_has(file, "start")) {
+        html(out, "<p class=\"quiet\">Too large to be stored.</p>\n");
+    } else if (!text_is_clean(contents)) {
+        html(out, "<p class=\"quiet\">Not text. The store has its bytes.</p>\n");
+    } else {
+        contents = span_head(contents, *room);
+        *room -= contents.length;
+        html_block(out, "output", contents);
+        if (contents.length < size)
+            html(out, "<p class=\"quiet\">Cut after %zu of %zu bytes. The store has the rest.</p>\n", contents.length,
+                 size);
+    }
+}
+
+static void write_files(FILE *out, struct source *source, long long trial, long long try)
+{
+    scoped(heap) char *sql =
+        must_format("SELECT path, type, mode, size, hash, substr(content, 1, %d) AS start FROM files"
+                    " WHERE trial = :trial AND try = :try AND type <> 'folder' ORDER BY path",
+                    FILE_SHOWN + 1);
+    scoped(rows) struct rows file = rows_of_try(source, sql, trial, try);
+    size_t room = TRY_FILES_SHOWN;
+    for (size_t count = 0; rows_next(&file); count++) {
+        if (count == 0)
+            html(out, "<h3>Graded files</h3>\n");
+        scoped(heap) char *mode = must_format("%04llo", row_integer(&file, "mode"));
+        html(out,
+             "<details class=\"file\"><summary><code>%s</code> <span class=\"quiet\">%s · %s · %s</span></summary>\n",
+             row_text(&file, "path"), row_text(&file, "type"), mode, units_size(row_integer(&file, "size")).text);
+        write_contents(out, &file, &room);
+        html(out, "<small>SHA-256 %s</small></details>\n", row_text(&file, "hash"));
+    }
+}
+
+static void write_text(FILE *out, const char *title, struct span text)
+{
+    html(out, "<h3>%s</h3>\n", title);
+    if (text.length > 0)
+        html_block(out, "output", text);
+    else
+        html(out, "<p class=\"quiet\">Empty.</p>\n");
+}
+
+static void write_try(FILE *out, const struct rows *try, bool last)
+{
+    long long trial = row_integer(try, "trial"), number = row_integer(try, "try");
+    if (last) {
+        html(out, "<section class=\"try\">\n<h2>Transcript</h2>\n");
+    } else {
+        html(out, "<section class=\"try\">\n<h2>Earlier try %lld ", number);
+        part_result(out, try);
+        html(out, "</h2>\n<div class=\"facts\">");
+        write_facts(out, "Result", try, result_facts);
+        html(out, "</div>\n");
+    }
+    transcript_write(out, try->source, trial, number);
+    if (row_has(try, "submission"))
+        write_text(out, "Submission", row_span(try, "submission"));
+    if (*row_text(try, "grader_output"))
+        write_text(out, "Grader output", row_span(try, "grader_output"));
+    write_files(out, try->source, trial, number);
+    html(out, "</section>\n");
+}
+
+void trial_page_write(FILE *out, const struct rows *trial)
+{
+    write_header(out, trial);
+    write_findings(out, trial);
+    scoped(rows) struct rows try = rows_of_try(
+        trial->source, "SELECT * FROM tries WHERE trial = :trial ORDER BY try DESC", row_integer(trial, "id"), 0);
+    while (rows_next(&try))
+        write_try(out, &try, row_integer(&try, "try") == row_integer(trial, "tries"));
+    html_end(out);
+}
