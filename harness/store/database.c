@@ -10,6 +10,7 @@
 
 enum {
     APPLICATION_ID = 0x50434B54, /* "PCKT" */
+    CHECKPOINT_PAGES = 1000,
     LOCK_POLL_MS = 2,
     LOCK_PATIENCE_MS = 600000, /* long, since giving up loses trials that were paid for */
     INTERRUPTED_LOCK_PATIENCE_MS = 5000,
@@ -181,6 +182,25 @@ static int start_log(sqlite3 *database, struct error *err)
     return status == SQLITE_OK ? 0 : database_error(database, err);
 }
 
+/* Before SQLite 3.51.3, a checkpoint that races another run's commit can corrupt the file (its "WAL-reset bug"). So a
+ * second connection holds the write lock meanwhile. */
+void database_checkpoint(sqlite3 *database)
+{
+    scoped(database) sqlite3 *guard = NULL;
+    if (sqlite3_open_v2(sqlite3_db_filename(database, "main"), &guard, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+        sqlite3_exec(guard, "BEGIN IMMEDIATE", NULL, NULL, NULL) == SQLITE_OK)
+        sqlite3_wal_checkpoint(database, "main");
+}
+
+/* Takes the place of SQLite's automatic checkpoints. */
+static int after_commit(void *unused, sqlite3 *database, const char *name, int log_pages)
+{
+    (void)unused, (void)name;
+    if (log_pages >= CHECKPOINT_PAGES)
+        database_checkpoint(database);
+    return SQLITE_OK;
+}
+
 int database_open_to_write(const char *path, const struct schema *schema, sqlite3 **out, struct error *err)
 {
     /* SQLite would make it readable by all. It gives the log the same mode as the file. An existing file is never
@@ -196,6 +216,7 @@ int database_open_to_write(const char *path, const struct schema *schema, sqlite
         return error_status(err);
     if (sqlite3_db_readonly(database, "main"))
         return error_set(err, EACCES, "it is read-only");
+    sqlite3_wal_hook(database, after_commit, NULL);
     if (recognise(database, file, schema, err) < 0 || start_log(database, err) < 0 ||
         migrate(database, schema, err) < 0)
         return error_status(err);

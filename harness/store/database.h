@@ -18,6 +18,9 @@ int database_open_to_write(const char *path, const struct schema *schema, sqlite
 /* Never migrates the file, since its own picket may still need it: an older store is read through a private copy. */
 int database_open_to_read(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
 
+/* Moves what it can from the log into the file, without waiting for anyone. The log keeps the rest. */
+void database_checkpoint(sqlite3 *database);
+
 int database_run(sqlite3 *database, const char *sql, struct error *err);
 /* Describes the connection's last failure. */
 void database_describe(sqlite3 *database, struct error *err);

@@ -138,8 +138,8 @@ static void *write_until_stopped(void *argument)
     struct writer *writer = argument;
     for (struct batch batch = next_batch(writer, 0); batch.count > 0; batch = next_batch(writer, batch.size))
         write_batch(writer, &batch);
-    /* Closing would do this only if no one else has the store open. If it cannot be done, the log keeps it all. */
-    sqlite3_wal_checkpoint(writer->statements.database, NULL);
+    /* Closing would do this only if no one else has the store open. */
+    database_checkpoint(writer->statements.database);
     statements_drop(&writer->statements);
     return NULL;
 }

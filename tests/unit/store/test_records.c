@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #include <string.h>
+#include <time.h>
 
 TEST(the_views_have_every_column_of_the_contract)
 {
@@ -230,6 +231,7 @@ TEST(a_run_is_running_until_it_is_finished)
 TEST(generated_names_tell_the_utc_time_and_never_collide)
 {
     setenv("TZ", "FAR-11", 1);
+    tzset();
     struct store *store = open_store();
     for (int i = 0; i < 4; i++)
         assert_ok(begin_run(store, NULL, 1, &err));

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -124,6 +125,18 @@ TEST(records_reach_the_file_while_their_try_is_still_running)
     assert_ok(store_close(store, &err));
 }
 
+TEST(the_log_stays_small_however_much_a_run_writes)
+{
+    struct store *store = open_store();
+    int64_t first = begin_run(store, NULL, 16, &err);
+    for (int i = 0; i < 16; i++)
+        assert_ok(run_whole_try(store, (struct try_key){ first + i, 1 }, filler(MEBIBYTE), &err));
+    struct stat log;
+    assert_int_equal(stat(test_format("%s-wal", store_path), &log), 0);
+    assert_ok(store_close(store, &err));
+    assert_in_range(log.st_size, 1, 8 * MEBIBYTE);
+}
+
 static atomic_int queued;
 
 static void *queue_past_the_cap(void *store)
@@ -203,6 +216,15 @@ TEST(callers_that_wait_together_share_commits)
     assert_in_range(commits, 1, COUNT_OF(threads) / 2);
 }
 
+TEST(a_failed_writer_does_not_keep_other_runs_out)
+{
+    int commits = 0;
+    struct writer *writer = start_bare_writer("CREATE TABLE other (text)", &commits);
+    assert_int_equal(commit_note(writer, BYTES("for a table that is not there"), &err), -EIO);
+    sqlite3_close(hold_transaction("BEGIN IMMEDIATE"));
+    assert_int_equal(writer_stop(writer, &err), -EIO);
+}
+
 TEST(a_full_disk_is_named_and_nothing_is_written_after_it)
 {
     int commits = 0;
@@ -265,8 +287,10 @@ int main(void)
         cmocka_unit_test_setup(two_runs_of_many_threads_write_one_store_at_once, use_new_store),
         cmocka_unit_test_setup(a_reader_in_mid_query_does_not_hold_up_a_run, use_new_store),
         cmocka_unit_test_setup(records_reach_the_file_while_their_try_is_still_running, use_new_store),
+        cmocka_unit_test_setup(the_log_stays_small_however_much_a_run_writes, use_new_store),
         cmocka_unit_test_setup(while_the_store_is_locked_the_queue_stops_at_its_cap_and_loses_nothing, use_new_store),
         cmocka_unit_test_setup(callers_that_wait_together_share_commits, use_new_store),
+        cmocka_unit_test_setup(a_failed_writer_does_not_keep_other_runs_out, use_new_store),
         cmocka_unit_test_setup(a_full_disk_is_named_and_nothing_is_written_after_it, use_new_store),
         cmocka_unit_test_setup(a_limit_on_file_size_fails_the_run_and_leaves_only_whole_results, use_new_store),
         cmocka_unit_test_setup(finished_results_survive_kill_9, use_new_store),
