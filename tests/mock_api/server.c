@@ -124,11 +124,19 @@ static void *accept_connections(void *argument)
     }
 }
 
+/* Both a server and its successor need this, while the server's closed connections linger. */
+static void allow_reuse(int fd)
+{
+    require(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0, "mock: let a port be reused");
+}
+
 int server_reserve_port(int *port)
 {
-    struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+    struct sockaddr_in address = { AF_INET, htons(*port), { htonl(INADDR_LOOPBACK) }, { 0 } };
     socklen_t size = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (*port != 0)
+        allow_reuse(fd);
     require(fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
                 getsockname(fd, (struct sockaddr *)&address, &size) == 0,
             "mock: reserve a port");
@@ -143,6 +151,7 @@ struct server *server_start(server_handler *handler, void *context)
     server->context = context;
     server->listener = server_reserve_port(&server->port);
     require(listen(server->listener, SOMAXCONN) == 0, "mock: listen");
+    allow_reuse(server->listener);
     require(pthread_create(&server->acceptor, NULL, accept_connections, server) == 0, "mock: start a thread");
     return server;
 }

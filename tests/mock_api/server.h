@@ -26,7 +26,7 @@ void server_stop(struct server *server); /* accepts NULL */
 int server_port(const struct server *server);
 size_t server_connection_count(const struct server *server);
 
-/* A socket that holds a free port of 127.0.0.1 and refuses connections to it. */
+/* A socket that holds a port of 127.0.0.1 and refuses connections to it. If `*port` is 0, a free one is chosen. */
 int server_reserve_port(int *port);
 
 /* A header's value; its data is NULL if there is none. */
