@@ -29,6 +29,40 @@ static void replace_lone_surrogates(char *text)
     }
 }
 
+/* Returns the size of the string at `text`, with its quotes. If it is a key, NUL escapes in it are replaced. */
+static size_t repair_key(char *text)
+{
+    char *end = text + 1;
+    while (*end != '\0' && *end != '"')
+        end += *end == '\\' && end[1] != '\0' ? 2 : 1;
+    end += *end == '"';
+    bool is_key = end[strspn(end, " \t\r\n")] == ':';
+    for (char *at = text; is_key && at < end; at += *at == '\\' ? 2 : 1)
+        if (text_starts_with(at, "\\u0000"))
+            memmove(at, "\\uFFFD", ESCAPE_SIZE);
+    return (size_t)(end - text);
+}
+
+static bool overflows(const char *number, size_t size)
+{
+    json_error_t fault;
+    scoped(json) json_t *value = json_loadb(number, size, JSON_DECODE_ANY, &fault);
+    return !value && json_error_code(&fault) == json_error_numeric_overflow;
+}
+
+/* Two things are valid JSON, yet make Jansson refuse the whole document. */
+static void respell_for_jansson(struct buffer *out, char *text)
+{
+    for (size_t size = 0; *text != '\0'; text += size) {
+        size_t digits = strspn(text, "0123456789+-.eE");
+        size = *text == '"' ? repair_key(text) : digits > 0 ? digits : 1;
+        const char *quote = digits > 0 && overflows(text, digits) ? "\"" : "";
+        buffer_puts(out, quote);
+        buffer_append(out, text, size);
+        buffer_puts(out, quote);
+    }
+}
+
 int json_parse(struct span text, json_t **out, struct error *err)
 {
     scoped(buffer) struct buffer repaired = { 0 };
@@ -38,6 +72,12 @@ int json_parse(struct span text, json_t **out, struct error *err)
 
     json_error_t fault;
     json_t *value = json_loadb(repaired.data, repaired.length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    if (!value && (json_error_code(&fault) == json_error_numeric_overflow ||
+                   json_error_code(&fault) == json_error_null_byte_in_key)) {
+        scoped(buffer) struct buffer respelled = { 0 };
+        respell_for_jansson(&respelled, repaired.data);
+        value = json_loadb(respelled.data, respelled.length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    }
     if (!value)
         return error_set(err, EINVAL, "invalid JSON at line %d, column %d: %s", fault.line, fault.column, fault.text);
     *out = value;

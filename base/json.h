@@ -1,4 +1,4 @@
-/* Jansson, with the two repairs that untrusted text needs. */
+/* Jansson, with the repairs that untrusted text needs. */
 #pragma once
 
 #include "base/text.h"
@@ -10,7 +10,8 @@ static inline void json_drop(json_t **value)
     json_decref(*value);
 }
 
-/* Parses any JSON value. Invalid UTF-8 and lone surrogate escapes become U+FFFD; strings may hold NULs. */
+/* Parses any JSON value. Invalid UTF-8 and lone surrogate escapes become U+FFFD; strings may hold NULs, but in a
+ * key they become U+FFFD too. A number that is too large to hold becomes a string of the same text. */
 int json_parse(struct span text, json_t **out, struct error *err);
 /* A JSON string of any bytes, repaired as by text_repair. */
 NEVER_NULL json_t *json_text(struct span text);

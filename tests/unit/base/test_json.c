@@ -47,6 +47,15 @@ TEST(lone_surrogates_and_broken_bytes_are_replaced_but_pairs_are_kept)
         assert_string_equal(rewritten(test_format("\"%s\"", cases[i][0])), test_format("\"%s\"", cases[i][1]));
 }
 
+TEST(a_huge_number_or_a_nul_in_a_key_does_not_lose_the_document)
+{
+    assert_string_equal(rewritten("[-123456789012345678901234, 1e999, 5, true, \"\\\" 1e999\"]"),
+                        "[\"-123456789012345678901234\",\"1e999\",5,true,\"\\\" 1e999\"]");
+    assert_string_equal(rewritten("{\"\\u0000\\\\u0000\" : \"\\u0000\"}"), "{\"" REPLACED "\\\\u0000\":\"\\u0000\"}");
+    json_t *value = NULL;
+    assert_int_equal(json_parse(span_of("[1e999, \"\\"), &value, &err), -EINVAL);
+}
+
 TEST(json_that_is_cut_anywhere_is_refused)
 {
     static const char whole[] = "{\"a\": \"\\ud83d\\ude00\\\\é\"}";
@@ -97,6 +106,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_value_is_parsed_and_written_compactly),
         cmocka_unit_test(lone_surrogates_and_broken_bytes_are_replaced_but_pairs_are_kept),
+        cmocka_unit_test(a_huge_number_or_a_nul_in_a_key_does_not_lose_the_document),
         cmocka_unit_test(json_that_is_cut_anywhere_is_refused),
         cmocka_unit_test(a_fault_is_placed_and_endless_nesting_is_refused),
         cmocka_unit_test(any_bytes_make_a_string_that_can_be_written),

@@ -114,6 +114,14 @@ TEST(broken_text_from_the_model_does_not_poison_the_history)
     ask();
 }
 
+TEST(a_number_too_large_to_hold_keeps_its_digits_and_the_reply)
+{
+    BEGIN({ .calls = { { .name = "submit", .arguments = "{\"answer\": 123456789012345678901234567890}" } } });
+    ask();
+    assert_string_equal(json_get_string(reply.calls[0].input, "answer"), "123456789012345678901234567890");
+    ask();
+}
+
 TEST(a_huge_malformed_call_is_handed_over_whole_and_replayed_small)
 {
     const char *arguments = test_format("{\"command\": \"%s", repeated('x', 2 << 20));
@@ -271,6 +279,7 @@ int main(void)
         CASE(tokens_include_cached_ones_and_are_unknown_when_not_given),
         CASE(broken_text_is_repaired_on_the_way_out),
         CASE(broken_text_from_the_model_does_not_poison_the_history),
+        CASE(a_number_too_large_to_hold_keeps_its_digits_and_the_reply),
         CASE(a_huge_malformed_call_is_handed_over_whole_and_replayed_small),
         CASE(calls_with_odd_names_or_arguments_are_faulted_and_replayed_valid),
         CASE(empty_and_repeated_ids_are_replaced),
