@@ -215,8 +215,8 @@ static void write_trial(FILE *out, const struct rows *trial)
     part_result(out, trial);
     html(out, "</td><td>");
     part_level(out, row_text(trial, "verdict"));
-    html(out, "</td><td>%s</td><td>%s</td><td>%s</td><td>", row_text(trial, "stop"), row_text(trial, "turns"),
-         row_has(trial, "seconds") ? units_duration(row_real(trial, "seconds")).text : "");
+    html(out, "</td><td>%s</td><td>%s</td><td class=\"narrow\">%s</td><td>", row_text(trial, "stop"),
+         row_text(trial, "turns"), row_has(trial, "seconds") ? units_duration(row_real(trial, "seconds")).text : "");
     part_flags(out, trial);
     html(out, "</td></tr>\n");
 }
