@@ -196,16 +196,30 @@ TEST(figures_repeat_whatever_the_order_of_tasks_and_the_company)
         assert_true(are_equal(&alone.horizon.levels[i], &beside.horizon.levels[i]));
 }
 
-TEST(models_share_their_draws_of_tasks)
+TEST(models_share_their_draws_of_tasks_whatever_their_trials)
 {
-    /* With all of a task's trials alike, only the draws of tasks matter. The errors weigh nothing. */
-    struct model few, many;
-    describe(&few, WORDS("P", "P", "P", "P", "F", "P", "F", "P", "F", "F", "F", "F", "E"));
-    describe(&many, WORDS("PP", "PP", "PP", "PP", "FF", "PP", "FF", "PP", "FF", "FF", "FF", "FF"));
-    horizons_estimate((struct horizon *[]){ &few.horizon, &many.horizon }, 2, &horizon_defaults);
-    keep_note(&few);
-    keep_note(&many);
-    assert_true(are_equal(few.horizon.levels, many.horizon.levels));
+    /* The one task with mixed results has so many trials that their draws hardly matter. */
+    struct model models[2];
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        describe(&models[i], WORDS("P", "P", "P", "P", "F", "", "F", "P", "F", "F", "F", "F"));
+        models[i].tasks[5].tally =
+            (struct tally){ .scored = 2 * (50000 + i), .passed = 50000 + i, .passed_clean = 50000 + i };
+    }
+    horizons_estimate((struct horizon *[]){ &models[0].horizon, &models[1].horizon }, 2,
+                      &(struct horizon_options){ .regularization = 1e-5, .resamples = 10, .seed = 1 });
+    keep_note(&models[0]);
+    keep_note(&models[1]);
+    const struct horizon_level *first = models[0].horizon.levels, *second = models[1].horizon.levels;
+    assert_true(fabs(first->low / second->low - 1) < 0.01 && fabs(first->high / second->high - 1) < 0.01);
+}
+
+TEST(resamples_that_do_well_on_long_tasks_open_the_upper_end)
+{
+    struct model model;
+    const struct horizon_level *p50 =
+        estimate_trials(&model, WORDS("PPPPPPF", "PPPPF", "PPPPPF", "PPPF", "PPPPPPPF", "PPPPPPPPF", "PPF", "F", "FF"));
+    assert_true(p50->low > 1 && isnan(p50->high));
+    assert_contains(model.note, "The interval of p50 has no upper end.");
 }
 
 int main(void)
@@ -221,7 +235,8 @@ int main(void)
         cmocka_unit_test(estimates_and_what_stays_out_are_counted),
         cmocka_unit_test(families_of_different_suites_are_distinct),
         cmocka_unit_test(figures_repeat_whatever_the_order_of_tasks_and_the_company),
-        cmocka_unit_test(models_share_their_draws_of_tasks),
+        cmocka_unit_test(models_share_their_draws_of_tasks_whatever_their_trials),
+        cmocka_unit_test(resamples_that_do_well_on_long_tasks_open_the_upper_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
