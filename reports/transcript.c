@@ -5,19 +5,23 @@
 #include <limits.h>
 
 #define OF_TRY "trial = :trial AND try = :try"
-#define CALL_COLUMNS "tool, arguments, failed, exit_code, timed_out, output_bytes, seconds"
+#define NTH "row_number() OVER (PARTITION BY turn, call_id ORDER BY id) AS nth"
 
 enum { EVENTS_IN_VIEW = 6 };
 
-/* Messages in order, each answer joined to its call. Calls that got no answer come at the end of their turn. */
+/* Messages in order, each answer joined to its call. Calls that got no answer come at the end of their turn.
+ * Models repeat ids, so the nth answer to an id within a turn belongs to the nth call with it. */
 static const char entries_sql[] =
-    "SELECT coalesce(c.turn, m.turn) AS turn, 0 AS unanswered, m.id AS place, role, text, reasoning, " CALL_COLUMNS
-    " FROM try_messages AS m LEFT JOIN try_tool_calls AS c"
-    "   ON role = 'tool' AND c.trial = m.trial AND c.try = m.try AND c.call_id = m.call_id"
-    " WHERE m.trial = :trial AND m.try = :try"
-    " UNION ALL SELECT turn, 1, id, 'tool', NULL, NULL, " CALL_COLUMNS " FROM try_tool_calls WHERE " OF_TRY
-    "   AND call_id NOT IN (SELECT call_id FROM try_messages WHERE " OF_TRY " AND role = 'tool' AND call_id NOT NULL)"
-    " ORDER BY turn, unanswered, place";
+    "WITH halves AS ("
+    "    SELECT id AS call, NULL AS message, turn, call_id, " NTH " FROM try_tool_calls WHERE " OF_TRY
+    "    UNION ALL SELECT NULL, id, turn, call_id, " NTH " FROM try_messages WHERE role = 'tool' AND " OF_TRY
+    "), entries AS ("
+    "    SELECT max(call) AS call, max(message) AS message, turn FROM halves GROUP BY turn, call_id, nth"
+    "    UNION ALL SELECT NULL, id, turn FROM try_messages WHERE role <> 'tool' AND " OF_TRY ")"
+    " SELECT entries.turn AS turn, coalesce(role, 'tool') AS role, text, reasoning,"
+    "        tool, arguments, failed, exit_code, timed_out, output_bytes, seconds"
+    " FROM entries LEFT JOIN try_messages AS m ON m.id = message LEFT JOIN try_tool_calls AS c ON c.id = call"
+    " ORDER BY entries.turn, message NULLS LAST, call";
 
 #define NO_TURN LLONG_MAX
 

@@ -61,7 +61,7 @@ static size_t count_entries(const char *folder)
 static void add_call(struct store *store, struct try_key key, unsigned turn, const char *tool, const char *arguments,
                      const char *output)
 {
-    const char *id = test_format("call-%u-%s", turn, tool);
+    const char *id = tool;
     store_add_call(store, key, &(struct call_record){ turn, id, tool, span_of(arguments), turn });
     if (!output)
         return;
@@ -241,6 +241,26 @@ TEST(a_trial_page_tells_the_whole_story_in_order)
     assert_contains(contents("report/trials/2.html"), "<dt>Evidence gap</dt><dd>3 events were lost");
 }
 
+TEST(calls_that_repeat_an_id_keep_their_own_output)
+{
+    struct fixture *fixture = fixture_open("repeats.db");
+    fixture_task(fixture, "task", "autonomy", 1);
+    fixture_trials(fixture, "acme/one", "U");
+    fixture_run(fixture, "night");
+    struct try_key key = { 1, 1 };
+    store_begin_try(fixture->store, key, NULL);
+    add_call(fixture->store, key, 1, "bash", "{\"command\":\"ask-a\"}", "reply-a");
+    add_call(fixture->store, key, 1, "bash", "{\"command\":\"ask-b\"}", "reply-b");
+    add_call(fixture->store, key, 2, "bash", "{\"command\":\"ask-c\"}", "reply-c");
+    add_call(fixture->store, key, 2, "bash", "{\"command\":\"ask-d\"}", NULL);
+    report(fixture_close(fixture), "night", "repeats");
+    const char *page = contents("repeats/trials/1.html");
+    for (const char *letter = "abc"; *letter; letter++)
+        assert_contains(between(page, test_format("ask-%c", *letter), "</div>"), test_format("reply-%c", *letter));
+    assert_int_equal(occurrences(page, "ask-"), 4);
+    assert_int_equal(occurrences(page, "reply-"), 3);
+}
+
 TEST(the_csv_files_have_the_views_columns_and_the_chosen_runs_rows)
 {
     const char *const views[] = { "trials", "findings" };
@@ -397,6 +417,7 @@ int main(void)
         cmocka_unit_test(the_chart_puts_tasks_and_horizons_on_a_log_axis),
         cmocka_unit_test(each_finding_links_to_the_turn_that_caused_it),
         cmocka_unit_test(a_trial_page_tells_the_whole_story_in_order),
+        cmocka_unit_test(calls_that_repeat_an_id_keep_their_own_output),
         cmocka_unit_test(the_csv_files_have_the_views_columns_and_the_chosen_runs_rows),
         cmocka_unit_test(the_policy_allows_the_pages_own_style_and_nothing_else),
         cmocka_unit_test(hostile_text_in_every_field_stays_text),
