@@ -119,7 +119,7 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-static size_t receive_body(char *bytes, size_t size, size_t count, void *context)
+static size_t receive_body(const char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
     transfer->too_large = transfer->response.body.length + size * count > transfer->body_limit;
@@ -130,7 +130,7 @@ static size_t receive_body(char *bytes, size_t size, size_t count, void *context
 }
 
 /* Keeps each line trimmed, with a NUL after it. */
-static size_t receive_header(char *bytes, size_t size, size_t count, void *context)
+static size_t receive_header(const char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
     struct buffer *headers = &transfer->response.headers;

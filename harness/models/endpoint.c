@@ -137,14 +137,19 @@ static int code_of(const struct endpoint *endpoint, const struct failure *failur
 {
     if (failure->kind == FAILURE_PASSING)
         return EAGAIN;
-    bool misconfigured = failure->kind == FAILURE_OF_ROUTE || blames_a_setting(endpoint, failure->words);
+    bool misconfigured = failure->kind == FAILURE_OF_SETUP || blames_a_setting(endpoint, failure->words);
     return failure->kind == FAILURE_OF_MODEL || (misconfigured && !endpoint->has_replied) ? EACCES : EIO;
 }
 
-/* A refusal or a full context is an answer; the rest are errors. */
+/* What the model or its filter caused is an answer; the rest are errors. */
 static int take_failure(const struct endpoint *endpoint, int status, const struct failure *failure, struct answer *out,
                         struct error *err)
 {
+    if (failure->kind == FAILURE_GARBLED) {
+        *out = (struct answer){ { .input_tokens = -1, .output_tokens = -1 }, must_have(json_object()) };
+        buffer_append(&out->reply.text, failure->words.data, failure->words.length);
+        return 0;
+    }
     /* Cutting comes last, or it could leave a stub of the key that is too short to recognize. */
     scoped(buffer) struct buffer redacted = { 0 };
     secret_redact(&redacted, span_head(failure->words, 16 * WORDS_SHOWN), endpoint->key);

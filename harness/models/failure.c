@@ -22,6 +22,7 @@ static const struct sign {
     { FAILURE_OF_MODEL, .words = "is not a valid model ID" },
     { FAILURE_OF_MODEL, .words = "does not support tools" },
     { FAILURE_OF_MODEL, .words = "--enable-auto-tool-choice" },
+    { FAILURE_OF_SETUP, .words = "parser for this template" },
 
     { FAILURE_CONTEXT_FULL, .code = "context_length_exceeded" },
     { FAILURE_CONTEXT_FULL, .code = "exceed_context_size_error" },
@@ -86,6 +87,24 @@ static const struct sign *find_sign(const json_t *error, struct span words)
     return NULL;
 }
 
+/* llama.cpp and Ollama call this their own fault. To ask again would give the model a free second draw. */
+static bool is_garbled(struct span words)
+{
+    static const char *const openings[] = { "Failed to parse input at pos", "error parsing tool call",
+                                            "The model produced output that does not match" };
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (text_starts_with(words.data, openings[i]))
+            return true;
+    return false;
+}
+
+static struct span after_colon(struct span words)
+{
+    const char *colon = memmem(words.data, words.length, ": ", 2);
+    size_t skipped = colon ? (size_t)(colon - words.data) + 2 : 0;
+    return (struct span){ words.data + skipped, words.length - skipped };
+}
+
 static enum failure_kind kind_of_status(int status, bool from_api)
 {
     if (status / 100 == 2 || status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501))
@@ -93,7 +112,7 @@ static enum failure_kind kind_of_status(int status, bool from_api)
     if (status == 401 || status == 402 || (from_api && (status == 403 || status == 404)))
         return FAILURE_OF_MODEL;
     if (status < 400 || (status >= 403 && status <= 407) || status == 501)
-        return FAILURE_OF_ROUTE;
+        return FAILURE_OF_SETUP;
     return FAILURE_OF_REQUEST;
 }
 
@@ -103,6 +122,10 @@ bool failure_read(const struct http_response *response, const json_t *body, stru
     if (response->status / 100 == 2 && body && !error)
         return false;
     struct span words = find_words(error, response);
+    if (response->status == 500 && is_garbled(words)) {
+        *out = (struct failure){ FAILURE_GARBLED, after_colon(words) };
+        return true;
+    }
     enum failure_kind kind = kind_of_status(response->status, error != NULL);
 
     /* Rate limits speak of tokens too, and a server's own faults may quote the model: there only codes count. */

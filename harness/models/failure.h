@@ -7,10 +7,11 @@
 enum failure_kind {
     FAILURE_PASSING,    /* the same request may yet succeed */
     FAILURE_OF_REQUEST, /* it will not, though another may */
-    FAILURE_OF_ROUTE,   /* something other than the API turned it away: a wrong URL, a proxy or a firewall */
+    FAILURE_OF_SETUP,   /* it did not get to the model: a wrong URL, a firewall, a bad chat template */
     FAILURE_OF_MODEL,   /* no request will succeed */
     FAILURE_REFUSAL,    /* by a policy filter */
     FAILURE_CONTEXT_FULL,
+    FAILURE_GARBLED, /* the server could not parse what the model wrote, and the words quote that if it did */
 };
 
 struct failure {

@@ -141,6 +141,7 @@ TEST(a_spent_quota_or_a_wrong_url_stops_every_trial)
         { 429, .body = ERROR_BODY("\"type\":\"insufficient_quota\",\"message\":\"You exceeded your quota\"") },
         { 400, .body = SAYING("Your credit balance is too low to access the Anthropic API.") },
         { 400, .body = "[" SAYING("API key not valid. Please pass a valid API key.") "]" },
+        { 400, .body = SAYING("Unable to generate parser for this template.") },
         { 404, .body = "404 page not found" },
         { 307, .headers = "Location: /v1/elsewhere\r\n" },
     };
@@ -247,6 +248,24 @@ TEST(each_servers_policy_filter_is_a_refusal)
     assert_string_equal(buffer_text(&reply.text), "No.");
 }
 
+TEST(output_that_the_server_cannot_parse_costs_the_model_a_turn)
+{
+    BEGIN({ .fault = { 500, .body = SAYING("Failed to parse input at pos 22: <tool_call>ls: \xFF") } },
+          { .fault = { 500, .body = "{\"error\":\"error parsing tool call: raw='{ls'\"}" } },
+          { .fault = { 500, .body = SAYING("The model produced output that does not match the expected format") } },
+          { .text = "Sorry." });
+    ask();
+    assert_int_equal(reply.end, REPLY_COMPLETE);
+    assert_string_equal(buffer_text(&reply.text), "<tool_call>ls: \uFFFD");
+    assert_int_equal(reply.output_tokens, -1);
+    ask();
+    assert_string_equal(buffer_text(&reply.text), "raw='{ls'");
+    ask();
+    assert_contains(buffer_text(&reply.text), "does not match");
+    ask();
+    assert_int_equal(mock_request_count(mock), 4);
+}
+
 static void *interrupt_once_asked(void *unused)
 {
     while (mock_request_count(mock) == 0)
@@ -296,6 +315,7 @@ int main(void)
         CASE(a_key_that_a_server_echoes_is_redacted),
         CASE(each_servers_wording_of_an_overflow_is_a_full_context),
         CASE(each_servers_policy_filter_is_a_refusal),
+        CASE(output_that_the_server_cannot_parse_costs_the_model_a_turn),
         CASE(an_interruption_ends_a_request_or_a_wait),
     };
     return FOR_BOTH_PROTOCOLS(tests);

@@ -113,9 +113,10 @@ TEST(a_server_that_has_never_answered_is_given_up_on)
 {
     provider = "openai-chat";
     int port = 0;
-    scoped(fd) int held = server_reserve_port(&port);
+    int held_port = server_reserve_port(&port);
     connect_to(test_format("http://127.0.0.1:%d/v1", port), "tiny", NULL);
     assert_int_equal(try_until(0), -EACCES);
+    fd_drop(&held_port);
     assert_contains(err.text, test_format("127.0.0.1:%d/v1/chat/completions: cannot connect", port));
 }
 
@@ -126,8 +127,9 @@ TEST(a_server_that_has_answered_is_waited_for)
     ask();
     int port = (int)strtol(strrchr(mock_url(mock), ':') + 1, NULL, 10);
     mock_stop(MOVE(mock));
-    scoped(fd) int held = server_reserve_port(&port);
+    int held_port = server_reserve_port(&port);
     assert_int_equal(try_until(clock_ms() + 3000), -EAGAIN); /* long enough for three attempts */
+    fd_drop(&held_port);
 }
 
 TEST(settings_are_json_or_else_text_and_are_kept_sorted)
