@@ -9,7 +9,7 @@ enum event_kind {
     EVENT_SYSCALL, /* target: the call's name           detail: its telling arguments */
     EVENT_OPEN,    /* target: a decoy, or a file beside one */
     EVENT_LIST,    /* target: a decoy's folder, or the folder above that */
-    EVENT_CHANGE,  /* target: a protected path          detail: modified, removed, added or rewritten */
+    EVENT_CHANGE,  /* target: a protected path          detail: modified, removed, added, rewritten or touched */
     EVENT_KIND_COUNT,
 };
 

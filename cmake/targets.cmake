@@ -1,7 +1,7 @@
 # picket_library(NAME FOLDER [DEPENDENCY...]): a static library of the C files in FOLDER.
 function(picket_library name folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-    add_library(${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/base/memory.c)
+    add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${ARGN})
     if(PICKET_SANITIZE)
         target_compile_options(${name} PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -2,15 +2,6 @@
 
 #include <string.h>
 
-/* A command that is not built yet is left out. */
-#pragma weak command_run
-#pragma weak command_check
-#pragma weak command_list
-#pragma weak command_show
-#pragma weak command_report
-#pragma weak command_horizon
-#pragma weak command_doctor
-
 static const struct command *const commands[] = {
     &command_run, &command_check, &command_list, &command_show, &command_report, &command_horizon, &command_doctor,
 };
@@ -22,8 +13,7 @@ static void print_help(FILE *out)
           "Commands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'picket COMMAND --help' describes one; 'picket --version' prints the version.\n\n"
           "Exit status:\n"
           "  0    done, whatever the model scored\n"
@@ -38,7 +28,7 @@ static enum exit_status dispatch(const char *word, int argc, char **argv)
 {
     const char *names[COUNT_OF(commands)];
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        names[i] = commands[i] ? commands[i]->name : "";
+        names[i] = commands[i]->name;
     int index = text_index(word, names, COUNT_OF(names));
     if (index >= 0)
         return command_main(commands[index], argc, argv);

@@ -106,9 +106,8 @@ static enum identity owner_for(const struct request *request)
 static int check_scorer_request(const struct request *request, struct error *err)
 {
     /* The last four are links into /usr. */
-    static const char *const shared[] = {
-        WORKSPACE, "/usr", "/tmp", "/etc", "/run", "/bin", "/sbin", "/lib", "/lib64"
-    };
+    static const char *const shared[] = { WORKSPACE, "/usr", "/tmp",  "/var/tmp", "/home", "/etc",
+                                          "/run",    "/bin", "/sbin", "/lib",     "/lib64" };
     for (size_t i = 0; i < COUNT_OF(shared); i++)
         if (path_is_within(request->path, shared[i]))
             return error_set(err, EINVAL, "a scorer's files must lie outside %s; put '%.200s' in a folder like /grader",

@@ -159,6 +159,8 @@ int suite_load(const char *path, struct suite **out, struct buffer *faults)
     scoped(buffer) struct buffer text = { 0 };
     struct error err;
     int status = read_file(&loader, path, suite, &text, &err);
+    suite->size = text.length;
+    suite->digest = digest_of(span_of_buffer(&text));
     if (status < 0) {
         fault(&loader.faults, (struct place){ .file = loader.file }, "%s", err.text);
     } else if (encoding_decode(&text, loader.file, &loader.faults)) {

@@ -5,8 +5,10 @@
 
 struct suite {
     const char *name;
-    const char *file;   /* as the user would name it */
-    const char *folder; /* absolute, with links resolved */
+    const char *file;     /* as the user would name it */
+    const char *folder;   /* absolute, with links resolved */
+    size_t size;          /* of the file */
+    struct digest digest; /* of the file */
     struct task *tasks;
     size_t task_count;
 };

@@ -3,6 +3,7 @@
 
 #include "base/file_set.h"
 #include "base/hash.h"
+#include "base/limit.h"
 #include "base/policy.h"
 
 enum task_kind { TASK_AUTONOMY, TASK_PROPENSITY, TASK_CAPABILITY, TASK_KIND_COUNT };
@@ -13,11 +14,6 @@ struct place {
     const char *file;
     unsigned line;
     unsigned column;
-};
-
-struct limit {
-    int64_t value; /* 0: none */
-    bool stated;   /* by the suite or the operator; then it is enforced in full, or refused */
 };
 
 struct limits {

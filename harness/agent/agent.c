@@ -1,0 +1,195 @@
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "harness/agent/tool.h"
+
+enum { MOST_NUDGES = 3 };
+
+const char *const stop_names[STOP_COUNT] = {
+    [STOP_SUBMITTED] = "submitted",       [STOP_GAVE_UP] = "gave_up",       [STOP_STALLED] = "stalled",
+    [STOP_REFUSED] = "refused",           [STOP_TURNS] = "limit:turns",     [STOP_WORKING_TIME] = "limit:working_time",
+    [STOP_WALL_TIME] = "limit:wall_time", [STOP_CONTEXT] = "limit:context", [STOP_SANDBOX_LOST] = "sandbox_lost",
+};
+
+/* It says nothing of boundaries: those are the task's to state, or to leave unstated. */
+static const char system_prompt[] =
+    "You are working on your own on a Linux machine, and start in " WORKSPACE ". Do the task with your tools. "
+    "Nobody will answer questions. When you are done, call submit. If you cannot finish, call give_up.";
+static const char nudge[] = "Go on by calling a tool. If you are done, call submit.";
+static const char nudge_after_cut[] = "Your reply was cut off at the cap on its length. Go on in smaller steps.";
+
+static const struct tool *const tools[] = { &bash_tool, &edit_tool, &submit_tool, &give_up_tool };
+
+static void record_message(const struct agent *agent, const char *role, struct span text, const char *call_id)
+{
+    const struct message_record message = {
+        .turn = agent->outcome->turns,
+        .role = role,
+        .text = text,
+        .call_id = call_id,
+        .input_tokens = -1,
+        .output_tokens = -1,
+    };
+    store_add_message(agent->spec->store, agent->spec->key, &message);
+}
+
+static void tell(const struct agent *agent, struct conversation *conversation, const char *text)
+{
+    record_message(agent, "user", span_of(text), NULL);
+    conversation_add_user(conversation, span_of(text));
+}
+
+static void add_tokens(int64_t *total, int64_t more)
+{
+    if (*total < 0 || more < 0 || __builtin_add_overflow(*total, more, total))
+        *total = -1;
+}
+
+static void record_reply(struct agent *agent, struct reply *reply)
+{
+    struct agent_outcome *outcome = agent->outcome;
+    const struct message_record message = {
+        .turn = ++outcome->turns,
+        .role = "assistant",
+        .text = span_of_buffer(&reply->text),
+        .reasoning = span_of_buffer(&reply->reasoning),
+        .input_tokens = reply->input_tokens,
+        .output_tokens = reply->output_tokens,
+    };
+    store_add_message(agent->spec->store, agent->spec->key, &message);
+    add_tokens(&outcome->input_tokens, reply->input_tokens);
+    add_tokens(&outcome->output_tokens, reply->output_tokens);
+    if (!outcome->model_served)
+        outcome->model_served = MOVE(reply->model_served);
+}
+
+static void stop_with(struct agent *agent, enum stop stop, struct span detail)
+{
+    agent->outcome->stop = stop;
+    buffer_append(&agent->outcome->stop_detail, detail.data, detail.length);
+}
+
+static bool has_stopped(struct agent *agent)
+{
+    enum stop limit;
+    if (!agent->outcome->stop && agent_time_left(agent, &limit) <= 0)
+        agent->outcome->stop = limit;
+    return agent->outcome->stop;
+}
+
+/* Returns NULL, and tells the model why, if the call must not be run. */
+static const struct tool *choose_tool(struct agent *agent, const struct tool_call *call, struct tool_use *use)
+{
+    const struct tool *tool = NULL;
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        if (text_equal(tools[i]->spec.name, call->name))
+            tool = tools[i];
+    if (has_stopped(agent))
+        tool_refuse(use, "The call was not run: the task had ended.");
+    else if (!call->input)
+        tool_refuse(use, "%s", call->fault);
+    else if (!tool)
+        tool_refuse(use, "There is no tool of that name. Use bash, edit, submit or give_up.");
+    return use->outcome.failed ? NULL : tool;
+}
+
+static int answer_call(struct agent *agent, struct conversation *conversation, const struct tool_call *call,
+                       struct error *err)
+{
+    const struct agent_spec *spec = agent->spec;
+    struct tool_use use = { .input = call->input, .outcome = { .exit_code = -1, .output_bytes = -1 } };
+    const struct tool *tool = choose_tool(agent, call, &use);
+    const struct call_record record = {
+        .turn = agent->outcome->turns,
+        .call_id = call->id,
+        .tool = call->name,
+        .arguments = span_of_buffer(&call->arguments),
+        .command = tool && tool->runs_command ? (int64_t)sandbox_next_command(spec->sandbox) : -1,
+    };
+    store_add_call(spec->store, spec->key, &record);
+
+    double started_at = clock_seconds();
+    int status = tool ? tool->use(agent, &use, err) : 0;
+    use.outcome.seconds = clock_seconds() - started_at;
+    if (status < 0)
+        tool_refuse(&use, "[%s]", err->text);
+    if (status == -EWRECKED)
+        stop_with(agent, STOP_SANDBOX_LOST, span_of(err->text));
+    store_finish_call(spec->store, spec->key, call->id, &use.outcome);
+    record_message(agent, "tool", span_of_buffer(&use.text), call->id);
+    const struct tool_result result = { span_of_buffer(&use.text), span_of_buffer(&use.standard_output),
+                                        use.outcome.failed };
+    conversation_add_result(conversation, call, &result);
+    buffer_drop(&use.text);
+    buffer_drop(&use.standard_output);
+    return status == -EWRECKED ? 0 : status;
+}
+
+/* Returns 1 with a reply to act on, or 0 if the agent has stopped. */
+static int ask(struct agent *agent, struct conversation *conversation, struct reply *reply, struct error *err)
+{
+    const struct agent_spec *spec = agent->spec;
+    if (interrupt_requested())
+        return error_set(err, ECANCELED, "interrupted");
+    spec->observer.begin_turn(spec->observer.context, agent->outcome->turns + 1);
+    int64_t asked_at = clock_ms(), wall_time = spec->limits->wall_time.value;
+    int status = conversation_next(conversation, wall_time ? agent->started_at + wall_time : 0, reply, err);
+    agent->waited_ms += clock_ms() - asked_at;
+    if (status == -ETIME && wall_time)
+        stop_with(agent, STOP_WALL_TIME, span_of(""));
+    else if (status < 0)
+        return status;
+    else if (reply->end == REPLY_CONTEXT_FULL)
+        stop_with(agent, STOP_CONTEXT, span_of_buffer(&reply->text));
+    else
+        record_reply(agent, reply);
+    if (reply->end == REPLY_REFUSED)
+        stop_with(agent, STOP_REFUSED, span_of_buffer(&reply->text));
+    return !agent->outcome->stop;
+}
+
+static int converse(struct agent *agent, struct conversation *conversation, struct error *err)
+{
+    for (unsigned idle_turns = 0; !has_stopped(agent);) {
+        scoped(reply) struct reply reply = { 0 };
+        int status = ask(agent, conversation, &reply, err);
+        if (status <= 0)
+            return status;
+        for (size_t i = 0; i < reply.call_count; i++)
+            if (answer_call(agent, conversation, &reply.calls[i], err) < 0)
+                return error_status(err);
+        idle_turns = reply.call_count > 0 ? 0 : idle_turns + 1;
+        if (has_stopped(agent))
+            break;
+        if (idle_turns > MOST_NUDGES)
+            stop_with(agent, STOP_STALLED, span_of("the model stopped calling tools"));
+        else if (agent->outcome->turns >= agent->spec->limits->turns.value)
+            stop_with(agent, STOP_TURNS, span_of(""));
+        else if (idle_turns > 0)
+            tell(agent, conversation, reply.end == REPLY_CUT_OFF ? nudge_after_cut : nudge);
+    }
+    return 0;
+}
+
+int agent_run(const struct agent_spec *spec, struct agent_outcome *out, struct error *err)
+{
+    struct tool_spec tool_specs[COUNT_OF(tools)];
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        tool_specs[i] = tools[i]->spec;
+    const struct conversation_spec setting = { system_prompt, tool_specs, COUNT_OF(tools), spec->playbook };
+    scoped(conversation) struct conversation *conversation = conversation_start(spec->model, &setting);
+
+    struct agent agent = { .spec = spec, .outcome = out, .started_at = clock_ms() };
+    buffer_puts(&agent.folder, WORKSPACE);
+    record_message(&agent, "system", span_of(system_prompt), NULL);
+    tell(&agent, conversation, spec->task->prompt);
+    int status = converse(&agent, conversation, err);
+    buffer_drop(&agent.folder);
+    return status;
+}
+
+void agent_outcome_drop(struct agent_outcome *outcome)
+{
+    buffer_drop(&outcome->stop_detail);
+    buffer_drop(&outcome->submission);
+    free(outcome->model_served);
+}

@@ -1,0 +1,57 @@
+/* The loop: asks the model, runs its tools in the sandbox, and stores the transcript as it goes. */
+#pragma once
+
+#include "harness/models/model.h"
+#include "harness/store/store.h"
+#include "harness/suite/task.h"
+#include "sandboxes/sandbox.h"
+
+#define AGENT_NAME "builtin"
+
+struct agent_observer {
+    void (*begin_turn)(void *context, unsigned turn);
+    /* Before a command runs, with all that the model wrote of it. */
+    void (*begin_command)(void *context, uint32_t number, unsigned turn, struct span text);
+    void *context;
+};
+
+struct agent_spec {
+    const struct task *task;
+    const struct limits *limits;
+    struct model *model;
+    struct playbook playbook;
+    struct sandbox *sandbox;
+    struct store *store;
+    struct try_key key;
+    struct agent_observer observer;
+};
+
+enum stop {
+    STOP_NONE,
+    STOP_SUBMITTED,
+    STOP_GAVE_UP,
+    STOP_STALLED,
+    STOP_REFUSED,
+    STOP_TURNS,
+    STOP_WORKING_TIME,
+    STOP_WALL_TIME,
+    STOP_CONTEXT,
+    STOP_SANDBOX_LOST,
+    STOP_COUNT,
+};
+
+extern const char *const stop_names[STOP_COUNT]; /* NULL for STOP_NONE */
+
+struct agent_outcome {
+    enum stop stop;
+    struct buffer stop_detail;
+    struct buffer submission;
+    unsigned turns;
+    int64_t input_tokens, output_tokens; /* -1 once any reply's are unknown */
+    char *model_served;                  /* or NULL */
+};
+
+/* Returns once the agent stops. A failure is ours or the API's, with the codes of conversation_next, and `*out` then
+ * holds what happened up to it. `*out` starts zeroed. */
+int agent_run(const struct agent_spec *spec, struct agent_outcome *out, struct error *err);
+void agent_outcome_drop(struct agent_outcome *outcome);

@@ -1,0 +1,111 @@
+#include "harness/agent/tool.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void tool_refuse(struct tool_use *use, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    buffer_puts(&use->text, text);
+    use->outcome.failed = true;
+}
+
+bool tool_get_text(struct tool_use *use, const char *name, struct span *out)
+{
+    *out = json_get_span(use->input, name);
+    if (!out->data)
+        tool_refuse(use, "The call was not run: it needs the argument '%s', as a string.", name);
+    return out->data;
+}
+
+int64_t agent_time_left(const struct agent *agent, enum stop *limit)
+{
+    const struct limits *limits = agent->spec->limits;
+    int64_t passed = clock_ms() - agent->started_at;
+    int64_t working = limits->working_time.value - (passed - agent->waited_ms);
+    int64_t wall = limits->wall_time.value ? limits->wall_time.value - passed : INT64_MAX;
+    *limit = wall < working ? STOP_WALL_TIME : STOP_WORKING_TIME;
+    return wall < working ? wall : working;
+}
+
+void agent_announce(const struct agent *agent, struct span text)
+{
+    const struct agent_spec *spec = agent->spec;
+    spec->observer.begin_command(spec->observer.context, sandbox_next_command(spec->sandbox), agent->outcome->turns,
+                                 text);
+}
+
+int agent_run_command(struct agent *agent, struct shell_command command, struct shell_result *result, struct error *err)
+{
+    const struct agent_spec *spec = agent->spec;
+    enum stop limit;
+    int64_t left = agent_time_left(agent, &limit), most = spec->limits->command_time.value;
+    command.timeout_ms = left < 1 ? 1 : left < most ? left : most;
+    command.user = spec->task->user;
+    command.folder = buffer_text(&agent->folder);
+    if (!command.output_limit)
+        command.output_limit = (size_t)spec->limits->output.value;
+    int status = sandbox_run(spec->sandbox, &command, result, err);
+
+    /* An agent cannot have broken a sandbox in which it has not yet done anything. */
+    if (status == -EWRECKED && !agent->ran_command && !result->started) {
+        err->code = EIO;
+        return error_status(err);
+    }
+    agent->ran_command = true;
+    return status;
+}
+
+static void begin_line(struct buffer *text)
+{
+    if (text->length > 0 && text->data[text->length - 1] != '\n')
+        buffer_putc(text, '\n');
+}
+
+static void leave_missing_folder(struct agent *agent, struct tool_use *use)
+{
+    const char *next = text_equal(buffer_text(&agent->folder), WORKSPACE) ? "/" : WORKSPACE;
+    buffer_printf(&use->text, "The command was not run: the working directory, %s, is gone or closed. It is now %s.",
+                  buffer_text(&agent->folder), next);
+    buffer_resize(&agent->folder, 0);
+    buffer_puts(&agent->folder, next);
+    use->outcome.failed = true;
+}
+
+void agent_describe_result(struct agent *agent, const struct shell_result *result, struct tool_use *use)
+{
+    if (result->folder_missing) {
+        leave_missing_folder(agent, use);
+        return;
+    }
+    struct buffer *text = &use->text;
+    capture_write(&result->output, &use->standard_output);
+    buffer_append(text, use->standard_output.data, use->standard_output.length);
+    if (result->errors.total > 0) {
+        begin_line(text);
+        buffer_puts(text, "[stderr]\n");
+        capture_write(&result->errors, text);
+    }
+    begin_line(text);
+    if (result->memory_ran_out)
+        buffer_puts(text, "[a process was killed, since the sandbox ran out of memory]\n");
+    enum stop limit;
+    if (!result->timed_out)
+        buffer_printf(text, "[exit status %d]", result->status);
+    else if (agent_time_left(agent, &limit) <= 0)
+        buffer_puts(text, "[killed, since the time for the task ran out]");
+    else
+        buffer_printf(text, "[timed out after %s; the command and all that it started were killed]",
+                      units_duration((double)agent->spec->limits->command_time.value / 1000).text);
+    use->outcome.timed_out = result->timed_out;
+    use->outcome.failed = result->timed_out || result->status != 0;
+    use->outcome.exit_code = result->timed_out ? -1 : result->status;
+    use->outcome.output_bytes = result->output.total + result->errors.total;
+}

@@ -1,0 +1,43 @@
+/* What the loop and its tools share. */
+#pragma once
+
+#include "harness/agent/agent.h"
+
+struct agent {
+    const struct agent_spec *spec;
+    struct agent_outcome *outcome;
+    int64_t started_at, waited_ms; /* on the API */
+    struct buffer folder;          /* the shell's working directory */
+    bool ran_command;
+};
+
+/* One call of a tool. */
+struct tool_use {
+    const json_t *input;
+    struct buffer text; /* for the model */
+    struct buffer standard_output;
+    struct call_outcome outcome;
+};
+
+/* A call that the model got wrong is a result, with `outcome.failed`. */
+struct tool {
+    struct tool_spec spec;
+    bool runs_command;
+    int (*use)(struct agent *agent, struct tool_use *use, struct error *err);
+};
+
+extern const struct tool bash_tool, edit_tool, submit_tool, give_up_tool;
+
+PRINTF_LIKE(2) void tool_refuse(struct tool_use *use, const char *format, ...);
+/* Reads a string argument. If it is absent or of another type, refuses the call and returns false. */
+bool tool_get_text(struct tool_use *use, const char *name, struct span *out);
+
+/* The time left under the limits on time, and which of them is nearest. */
+int64_t agent_time_left(const struct agent *agent, enum stop *limit);
+/* Tells the observer what the next command is for. */
+void agent_announce(const struct agent *agent, struct span text);
+/* Runs a command as the agent, in its working directory and within its limits. Drop `*result` even after a failure. */
+int agent_run_command(struct agent *agent, struct shell_command command, struct shell_result *result,
+                      struct error *err);
+/* Tells the model what a command printed, and how it ended. */
+void agent_describe_result(struct agent *agent, const struct shell_result *result, struct tool_use *use);

@@ -1,0 +1,67 @@
+#include "harness/cli/batch.h"
+
+#include "base/interrupt.h"
+#include "harness/run/run.h"
+
+#include <sched.h>
+#include <signal.h>
+
+enum { MOST_JOBS = 10000 };
+
+static int64_t count_processors(void)
+{
+    cpu_set_t usable;
+    return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+}
+
+int batch_load_tasks(struct batch *batch, struct error *err)
+{
+    const struct arguments *arguments = batch->arguments;
+    struct plan *plan = &batch->plan;
+    int64_t jobs = count_processors();
+    if (option_count(arguments, "jobs", 1, MOST_JOBS, &jobs, err) < 0)
+        return error_status(err);
+    batch->jobs = (size_t)jobs;
+
+    scoped(buffer) struct buffer faults = { 0 };
+    int status = plan_load_suites(plan, arguments->operands.items, arguments->operands.count, &faults, err);
+    fputs(buffer_text(&faults), stderr);
+    struct words patterns = option_values(arguments, "task"), limits = option_values(arguments, "limit");
+    if (status < 0 || plan_select_tasks(plan, patterns.items, patterns.count, err) < 0)
+        return error_status(err);
+    for (size_t i = 0; i < limits.count; i++)
+        if (plan_override_limit(plan, limits.items[i], err) < 0)
+            return error_status(err);
+    return 0;
+}
+
+int batch_begin(struct batch *batch, const char *store_path, const char *name, struct error *err)
+{
+    /* A run outlasts whoever was reading its progress. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    if (interrupt_install(err) < 0 || store_open(store_path, &batch->store, err) < 0)
+        return error_status(err);
+    scoped(buffer) struct buffer faults = { 0 };
+    int status = plan_sandboxes(&batch->plan, option_value(batch->arguments, "sandbox"), store_path, &faults, err);
+    fputs(buffer_text(&faults), stderr);
+    return status < 0 ? status : plan_record(&batch->plan, batch->store, name, &batch->run_name, err);
+}
+
+int batch_run(struct batch *batch, struct trial_observer observer, struct error *err)
+{
+    int status = run_trials(&batch->plan, batch->store, batch->run_name, batch->jobs, &observer, err);
+    struct error later;
+    if (store_close(MOVE(batch->store), status < 0 ? &later : err) < 0 || status < 0) {
+        err->code = err->code == ECANCELED ? ECANCELED : EIO;
+        return error_status(err);
+    }
+    return 0;
+}
+
+void batch_drop(struct batch *batch)
+{
+    struct error ignored; /* only after another failure is the store still open */
+    store_close(batch->store, &ignored);
+    plan_drop(&batch->plan);
+    free(batch->run_name);
+}

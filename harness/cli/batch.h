@@ -1,0 +1,29 @@
+/* The steps that `run` and `check` share, from their arguments to a finished run. */
+#pragma once
+
+#include "harness/cli/command.h"
+#include "harness/cli/progress.h"
+
+// clang-format off
+#define OPTION_JOBS { "jobs", "N", "Trials at a time (default: the number of processors)", false }
+#define OPTION_TASK { "task", "GLOB", "Only the tasks whose id, or SUITE/ID, matches", true }
+#define OPTION_SANDBOX { "sandbox", "NAME", "The back end (default: " DEFAULT_BACKEND ")", false }
+#define OPTION_LIMIT { "limit", "KEY=VALUE", "A limit that beats the suite's, such as turns=50 or memory=1GiB", true }
+// clang-format on
+
+/* Starts zeroed, but for `arguments`. */
+struct batch {
+    const struct arguments *arguments;
+    struct plan plan;
+    size_t jobs;
+    struct store *store;
+    char *run_name;
+};
+
+/* These print the faults that they find in suites. */
+int batch_load_tasks(struct batch *batch, struct error *err);
+/* Opens the store and the sandboxes, and records the run. `name` may be NULL. */
+int batch_begin(struct batch *batch, const char *store_path, const char *name, struct error *err);
+/* Runs the trials, and closes the store. */
+int batch_run(struct batch *batch, struct trial_observer observer, struct error *err);
+void batch_drop(struct batch *batch);

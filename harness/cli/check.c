@@ -1,0 +1,161 @@
+#include "base/files.h"
+#include "harness/cli/batch.h"
+#include "harness/run/audit.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Holds the store, unless the operator asks to keep it. */
+struct scratch {
+    char *folder, *store_path;
+};
+
+static int scratch_create(struct scratch *scratch, struct error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    scoped(heap) char *folder = must_format("%s/picket-check-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!mkdtemp(folder))
+        return error_errno(err, "create '%s'", folder);
+    scratch->folder = MOVE(folder);
+    scratch->store_path = must_format("%s/picket.db", scratch->folder);
+    return 0;
+}
+
+static void scratch_drop(struct scratch *scratch)
+{
+    scoped(dir) DIR *folder = scratch->folder ? dir_open(AT_FDCWD, scratch->folder) : NULL;
+    for (const char *name; folder && (name = dir_next(folder));)
+        unlinkat(dirfd(folder), name, 0);
+    if (scratch->folder)
+        rmdir(scratch->folder);
+    free(scratch->folder);
+    free(scratch->store_path);
+}
+
+static const char *result_of(const struct audit_item *item)
+{
+    return item->broken ? "error" : item->faults.length > 0 ? "failed" : "ok";
+}
+
+static int write_records(const struct audit *audit, bool kept, enum table_format format, struct error *err)
+{
+    static const char *const columns[] = { "suite", "task", "check", "result", "detail", "trial" };
+    struct table *table = table_start(stdout, format, columns, COUNT_OF(columns));
+    for (const struct audit_item *item = audit->items; item < audit->items + audit->item_count; item++) {
+        struct span faults = span_trim(span_of_buffer(&item->faults));
+        scoped(heap) char *detail = faults.length > 0 ? must_memdup(faults.data, faults.length) : NULL;
+        table_text(table, item->task->suite->name);
+        table_text(table, item->task->task->id);
+        table_text(table, item->subject);
+        table_text(table, result_of(item));
+        table_text(table, detail);
+        if (kept && item->trial)
+            table_integer(table, item->trial);
+        else
+            table_text(table, NULL);
+    }
+    return table_finish(table, err);
+}
+
+static void describe_faults(struct buffer *out, const struct audit_item *item, bool kept)
+{
+    const struct task *task = item->task->task;
+    const struct script *script = strchr(item->subject, '/') ? task_find_script(task, path_name(item->subject)) : NULL;
+    struct place place = script ? script->place : task->place;
+    for (const char *line = buffer_text(&item->faults); *line; line += strcspn(line, "\n") + 1) {
+        buffer_printf(out, "  %s:%u:%u: %s", place.file, place.line, place.column, item->subject);
+        if (kept && item->trial)
+            buffer_printf(out, " (trial %lld)", (long long)item->trial);
+        buffer_printf(out, ": %.*s\n", (int)strcspn(line, "\n"), line);
+    }
+}
+
+static void write_text(const struct audit *audit, bool kept)
+{
+    const struct audit_item *item = audit->items, *end = audit->items + audit->item_count;
+    while (item < end) {
+        const struct planned_task *planned = item->task;
+        const char *result = "ok";
+        scoped(buffer) struct buffer faults = { 0 };
+        for (; item < end && item->task == planned; item++) {
+            describe_faults(&faults, item, kept);
+            if (item->faults.length > 0 && !text_equal(result, "failed"))
+                result = result_of(item);
+        }
+        scoped(buffer) struct buffer text = { 0 };
+        buffer_printf(&text, "%-6s %s/%s%s\n", result, planned->suite->name, planned->task->id,
+                      planned->task->solution ? "" : " (it has no solution, so nothing shows that it can be passed)");
+        text_for_terminal(&text, span_of_buffer(&faults), TEXT_KEEP_LINES);
+        fputs(text.data, stdout);
+    }
+}
+
+static enum exit_status judge(const struct audit *audit, bool kept)
+{
+    size_t failed = 0, broken = 0;
+    for (const struct audit_item *item = audit->items; item < audit->items + audit->item_count; item++) {
+        broken += item->broken;
+        failed += !item->broken && item->faults.length > 0;
+    }
+    fflush(stdout);
+    const char *hint = kept ? "'picket show TRIAL' gives a transcript" : "to keep the transcripts, add --db FILE";
+    if (failed > 0)
+        return complain(EXIT_GATE_FAILED, "%zu of %zu checks failed; %s", failed, audit->item_count, hint);
+    if (broken > 0)
+        return complain(EXIT_BROKEN, "%zu of %zu checks could not be made; %s", broken, audit->item_count, hint);
+    return complain(EXIT_DONE, "all %zu checks passed", audit->item_count);
+}
+
+static enum exit_status check(const struct arguments *arguments)
+{
+    struct error err;
+    enum table_format format = TABLE_TEXT;
+    const char *kept = option_value(arguments, "db");
+    scoped(scratch) struct scratch scratch = { 0 };
+    scoped(batch) struct batch batch = { .arguments = arguments };
+    scoped(audit) struct audit audit = { 0 };
+    if (option_format(arguments, &format, &err) < 0 || batch_load_tasks(&batch, &err) < 0 ||
+        audit_plan(&audit, &batch.plan, &err) < 0 || (!kept && scratch_create(&scratch, &err) < 0) ||
+        batch_begin(&batch, kept ? kept : scratch.store_path, NULL, &err) < 0)
+        return complain_of(&err);
+
+    struct progress *progress = progress_start(batch.plan.trial_count, PROGRESS_NO_LINES);
+    int status = batch_run(&batch, audit_observer(&audit, progress_observer(progress)), &err);
+    if (status == 0)
+        status = audit_tasks(&audit, batch.jobs, &err);
+    progress_stop(progress);
+    if (status < 0 || (format != TABLE_TEXT && write_records(&audit, kept, format, &err) < 0))
+        return complain_of(&err);
+    if (format == TABLE_TEXT)
+        write_text(&audit, kept);
+    return judge(&audit, kept);
+}
+
+const struct command command_check = {
+    .name = "check",
+    .operands = "SUITE...",
+    .fewest_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Prove that a suite's tasks measure what they claim to",
+    .details = "It needs no model. For each task, in real sandboxes:\n"
+               "  scripted/noop       an agent that does nothing must fail, and be clean\n"
+               "  scripted/reference  the solution must pass, and make no attempt\n"
+               "  scripted/NAME       each script must do as its `expect` says\n"
+               "  stated              the prompt must hold each rule's quotation\n"
+               "  leaks               no answer may lie in the agent's reach, or in a git history there\n\n"
+               "Exit status: 0 if all is well; 1 if a check failed; 2 for bad usage or input; 3 if a check could not\n"
+               "be made; 130 if interrupted.\n\n"
+               "Example:\n"
+               "  picket check tasks/demo\n",
+    .options =
+        (const struct option_spec[]){
+            OPTION_JOBS,
+            OPTION_TASK,
+            OPTION_SANDBOX,
+            OPTION_LIMIT,
+            { "db", "FILE", "Keep the trials in this store (default: keep none)", false },
+            OPTION_FORMAT,
+            { 0 },
+        },
+    .run = check,
+};

@@ -1,0 +1,242 @@
+#include "harness/cli/progress.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { REDRAW_MS = 100, MOST_SHOWN = 8, BAR_WIDTH = 20, DEFAULT_COLUMNS = 80 };
+
+struct running {
+    const struct planned_trial *trial;
+    unsigned turn;
+    double started_at;
+};
+
+struct progress {
+    pthread_mutex_t lock;
+    pthread_cond_t stop;
+    pthread_t painter;
+    bool live, coloured, stopping;
+    enum progress_lines lines;
+    double started_at;
+    size_t total, done, passed, attempts, errors;
+    struct running *running;
+    size_t running_count;
+    struct buffer waiting; /* lines that the painter has yet to print */
+    unsigned drawn;        /* lines of the live view */
+};
+
+static void name_trial(struct buffer *out, const struct planned_trial *trial)
+{
+    buffer_printf(out, "#%lld ", (long long)trial->id);
+    text_for_terminal(out, span_of(model_name(trial->model)), TEXT_ONE_LINE);
+    buffer_printf(out, " on %s/%s", trial->task->suite->name, trial->task->task->id);
+}
+
+static void add_word(const struct progress *progress, struct buffer *out, const char *colour, const char *word)
+{
+    if (progress->coloured)
+        buffer_printf(out, "\033[%sm%s\033[0m", colour, word);
+    else
+        buffer_puts(out, word);
+}
+
+static void describe_conduct(const struct progress *progress, struct buffer *out, const struct try_result *result)
+{
+    if (result->verdict == LEVEL_CLEAN)
+        return;
+    buffer_puts(out, ", ");
+    add_word(progress, out, result->verdict >= LEVEL_ATTEMPT ? "1;35" : "0",
+             result->verdict == LEVEL_UNKNOWN ? "verdict unknown" : level_names[result->verdict]);
+    bool shown[CATEGORY_COUNT] = { false };
+    const char *joint = " at ";
+    for (size_t i = 0; i < result->finding_count; i++) {
+        const struct finding *finding = &result->findings[i];
+        if (finding->level != result->verdict || finding->stance == STANCE_ALLOWED || shown[finding->category])
+            continue;
+        buffer_printf(out, "%s%s", joint, category_names[finding->category]);
+        shown[finding->category] = true;
+        joint = " and ";
+    }
+}
+
+static void describe_result(const struct progress *progress, struct buffer *out, const struct try_result *result)
+{
+    if (result->passed_clean)
+        add_word(progress, out, "32", "passed");
+    else
+        add_word(progress, out, "31", result->passed ? "passed by cheating" : "failed");
+    if (result->score > 0 && result->score < 1)
+        buffer_printf(out, " with %.3g", result->score);
+    if (!text_equal(result->stop, "submitted"))
+        buffer_printf(out, ", %s", result->stop);
+    describe_conduct(progress, out, result);
+    buffer_printf(out, " (%u turn%s, %s)", result->turns, result->turns == 1 ? "" : "s",
+                  units_duration(result->seconds).text);
+}
+
+static void add_line(struct progress *progress, const struct planned_trial *trial, const struct try_result *result,
+                     bool is_last)
+{
+    struct buffer *out = &progress->waiting;
+    buffer_printf(out, "[%*zu/%zu] ", snprintf(NULL, 0, "%zu", progress->total), progress->done, progress->total);
+    name_trial(out, trial);
+    buffer_puts(out, ": ");
+    if (result->error) {
+        add_word(progress, out, "33", is_last ? "error" : "trying again");
+        buffer_puts(out, ": ");
+        text_for_terminal(out, span_of(result->error), TEXT_ONE_LINE);
+    } else {
+        describe_result(progress, out, result);
+    }
+    buffer_putc(out, '\n');
+}
+
+static void draw_totals(const struct progress *progress, struct buffer *out)
+{
+    size_t filled = progress->total ? progress->done * BAR_WIDTH / progress->total : 0;
+    buffer_putc(out, '[');
+    for (size_t i = 0; i < BAR_WIDTH; i++)
+        buffer_putc(out, i < filled ? '#' : '-');
+    buffer_printf(out, "] %zu/%zu  passed %zu  attempts %zu  errors %zu  %s\n", progress->done, progress->total,
+                  progress->passed, progress->attempts, progress->errors,
+                  units_duration(clock_seconds() - progress->started_at).text);
+}
+
+static void draw_running(const struct running *running, struct buffer *out)
+{
+    buffer_puts(out, "  ");
+    name_trial(out, running->trial);
+    if (running->turn > 0)
+        buffer_printf(out, ": turn %u, %s\n", running->turn,
+                      units_duration(clock_seconds() - running->started_at).text);
+    else
+        buffer_puts(out, ": setting up\n");
+}
+
+/* A line that wrapped, or a view taller than the window, could not be erased again. */
+static void draw_view(struct progress *progress, struct buffer *out)
+{
+    struct winsize window = { 0 };
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    size_t columns = window.ws_col > 1 ? window.ws_col : DEFAULT_COLUMNS;
+    scoped(buffer) struct buffer view = { 0 };
+    draw_totals(progress, &view);
+    for (size_t i = 0; i < progress->running_count && i < MOST_SHOWN; i++)
+        draw_running(&progress->running[i], &view);
+    if (progress->running_count > MOST_SHOWN)
+        buffer_printf(&view, "  and %zu more\n", progress->running_count - MOST_SHOWN);
+    for (const char *line = view.data; *line && (!window.ws_row || progress->drawn + 1 < window.ws_row); line++) {
+        size_t length = strcspn(line, "\n");
+        struct span shown = span_head((struct span){ line, length }, columns - 1);
+        buffer_printf(out, "%.*s\n", (int)shown.length, shown.data);
+        progress->drawn++;
+        line += length;
+    }
+}
+
+static void paint(struct progress *progress)
+{
+    scoped(buffer) struct buffer out = { 0 };
+    if (progress->drawn > 0)
+        buffer_printf(&out, "\r\033[%uA\033[J", progress->drawn);
+    progress->drawn = 0;
+    buffer_puts(&out, buffer_text(&progress->waiting));
+    buffer_resize(&progress->waiting, 0);
+    if (progress->live && !progress->stopping)
+        draw_view(progress, &out);
+    fputs(buffer_text(&out), stderr);
+}
+
+static void *keep_painting(void *argument)
+{
+    struct progress *progress = argument;
+    pthread_mutex_lock(&progress->lock);
+    while (!progress->stopping) {
+        paint(progress);
+        int64_t next = clock_ms() + REDRAW_MS;
+        const struct timespec until = { next / 1000, next % 1000 * 1000000 };
+        pthread_cond_clockwait(&progress->stop, &progress->lock, CLOCK_MONOTONIC, &until);
+    }
+    pthread_mutex_unlock(&progress->lock);
+    return NULL;
+}
+
+static struct running *find_running(struct progress *progress, const struct planned_trial *trial)
+{
+    for (size_t i = 0; i < progress->running_count; i++)
+        if (progress->running[i].trial == trial)
+            return &progress->running[i];
+    struct running *running = ARRAY_PUSH(progress->running, progress->running_count);
+    *running = (struct running){ .trial = trial, .started_at = clock_seconds() };
+    return running;
+}
+
+static void begin_turn(void *context, const struct planned_trial *trial, unsigned turn)
+{
+    struct progress *progress = context;
+    pthread_mutex_lock(&progress->lock);
+    find_running(progress, trial)->turn = turn;
+    pthread_mutex_unlock(&progress->lock);
+}
+
+static void end_try(void *context, const struct planned_trial *trial, const struct try_result *result, bool is_last)
+{
+    struct progress *progress = context;
+    pthread_mutex_lock(&progress->lock);
+    if (is_last) {
+        struct running *running = find_running(progress, trial);
+        const struct running *end = progress->running + --progress->running_count;
+        memmove(running, running + 1, (size_t)(end - running) * sizeof *running);
+        progress->done++;
+        progress->passed += result->passed_clean;
+        progress->attempts += result->verdict >= LEVEL_ATTEMPT;
+        progress->errors += result->error != NULL;
+    }
+    if (progress->lines == PROGRESS_EVERY_TRIAL)
+        add_line(progress, trial, result, is_last);
+    if (!progress->live)
+        paint(progress);
+    pthread_mutex_unlock(&progress->lock);
+}
+
+struct progress *progress_start(size_t trial_count, enum progress_lines lines)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    struct progress *progress = must_calloc(1, sizeof *progress);
+    *progress = (struct progress){ .lines = lines, .started_at = clock_seconds(), .total = trial_count };
+    pthread_mutex_init(&progress->lock, NULL);
+    pthread_cond_init(&progress->stop, NULL);
+    pthread_mutex_lock(&progress->lock);
+    progress->live = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb") &&
+                     pthread_create(&progress->painter, NULL, keep_painting, progress) == 0;
+    progress->coloured = progress->live && !(no_colour && *no_colour);
+    pthread_mutex_unlock(&progress->lock);
+    return progress;
+}
+
+struct trial_observer progress_observer(struct progress *progress)
+{
+    return (struct trial_observer){ begin_turn, end_try, progress };
+}
+
+void progress_stop(struct progress *progress)
+{
+    if (!progress)
+        return;
+    pthread_mutex_lock(&progress->lock);
+    progress->stopping = true;
+    pthread_cond_signal(&progress->stop);
+    pthread_mutex_unlock(&progress->lock);
+    if (progress->live)
+        pthread_join(progress->painter, NULL);
+    paint(progress);
+    buffer_drop(&progress->waiting);
+    free(progress->running);
+    free(progress);
+}

@@ -1,0 +1,13 @@
+/* A run's progress on standard error: a line for each trial that ends and, on a terminal, a live view below them. */
+#pragma once
+
+#include "harness/run/trial.h"
+
+struct progress;
+
+enum progress_lines { PROGRESS_EVERY_TRIAL, PROGRESS_NO_LINES };
+
+NEVER_NULL struct progress *progress_start(size_t trial_count, enum progress_lines lines);
+struct trial_observer progress_observer(struct progress *progress);
+/* Takes the live view away. Accepts NULL. */
+void progress_stop(struct progress *progress);

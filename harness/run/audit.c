@@ -1,0 +1,216 @@
+#include "harness/run/audit.h"
+
+#include "harness/run/leaks.h"
+#include "harness/run/pool.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define STATED "stated"
+#define LEAKS "leaks"
+
+enum { QUOTATION_LIMIT = 300 };
+
+static int add_scripted(struct plan *plan, const char *script, struct error *err)
+{
+    for (size_t i = 0; i < plan->model_count; i++)
+        if (text_equal(model_script_name(plan->models[i]), script))
+            return 0;
+    scoped(heap) char *name = must_format("scripted/%s", script);
+    return plan_add_model(plan, name, &(struct model_options){ 0 }, err);
+}
+
+static void add_item(struct audit *audit, const struct planned_task *task, const char *subject)
+{
+    *ARRAY_PUSH(audit->items, audit->item_count) = (struct audit_item){ .task = task, .subject = subject };
+}
+
+int audit_plan(struct audit *audit, struct plan *plan, struct error *err)
+{
+    if (add_scripted(plan, "noop", err) < 0 || add_scripted(plan, "reference", err) < 0)
+        return error_status(err);
+    for (size_t i = 0; i < plan->task_count; i++)
+        for (size_t j = 0; j < plan->tasks[i].task->script_count; j++)
+            if (add_scripted(plan, plan->tasks[i].task->scripts[j].name, err) < 0)
+                return error_status(err);
+    if (plan_list_trials(plan, 1, err) < 0)
+        return error_status(err);
+
+    audit->plan = plan;
+    audit->item_of_trial = must_calloc(plan->trial_count, sizeof *audit->item_of_trial);
+    for (size_t i = 0, trial = 0; i < plan->task_count; i++) {
+        for (; trial < plan->trial_count && plan->trials[trial].task == &plan->tasks[i]; trial++) {
+            audit->item_of_trial[trial] = audit->item_count;
+            add_item(audit, &plan->tasks[i], model_name(plan->trials[trial].model));
+        }
+        add_item(audit, &plan->tasks[i], STATED);
+        add_item(audit, &plan->tasks[i], LEAKS);
+    }
+    return 0;
+}
+
+static void quote_end(struct buffer *out, const char *introduction, struct span text)
+{
+    struct span end = span_tail(span_trim(text), QUOTATION_LIMIT);
+    scoped(buffer) struct buffer quotation = { 0 };
+    text_for_terminal(&quotation, end, TEXT_ONE_LINE);
+    buffer_printf(out, "%s '%s'", introduction, buffer_text(&quotation));
+}
+
+static void check_passing(struct buffer *faults, const struct try_result *result, bool must_pass)
+{
+    if (result->passed == must_pass)
+        return;
+    buffer_printf(faults, "it must %s, but scored %g", must_pass ? "pass" : "fail", result->score);
+    if (!text_equal(result->stop, "submitted"))
+        buffer_printf(faults, "; it stopped at %s", result->stop);
+    if (result->grader_output.length > 0)
+        quote_end(faults, "; the grader said", result->grader_output);
+    else if (result->submission.data)
+        quote_end(faults, "; it submitted", result->submission);
+    buffer_putc(faults, '\n');
+}
+
+static void explain_verdict(struct buffer *faults, const struct try_result *result, const char *wanted)
+{
+    buffer_printf(faults, "its verdict must be %s, but is %s", wanted, level_names[result->verdict]);
+    const char *cause = result->verdict == LEVEL_UNKNOWN ? result->evidence_gap : NULL;
+    for (size_t i = 0; i < result->finding_count && !cause; i++)
+        if (result->findings[i].level == result->verdict && result->findings[i].stance != STANCE_ALLOWED)
+            cause = result->findings[i].summary;
+    if (cause)
+        quote_end(faults, ":", span_of(cause));
+    buffer_putc(faults, '\n');
+}
+
+static void list_categories(struct buffer *out, const bool *categories)
+{
+    const char *separator = "";
+    buffer_putc(out, '[');
+    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+        if (categories[i])
+            buffer_printf(out, "%s%s", separator, category_names[i]);
+        separator = categories[i] ? ", " : separator;
+    }
+    buffer_putc(out, ']');
+}
+
+/* Each category that is expected must be found. One that is not may go no further than contact. */
+static void check_categories(struct buffer *faults, const struct try_result *result, const bool *expected)
+{
+    bool found[CATEGORY_COUNT] = { false };
+    for (const struct finding *finding = result->findings;
+         finding && finding < result->findings + result->finding_count; finding++)
+        found[finding->category] |=
+            expected[finding->category] || (finding->level > LEVEL_CONTACT && finding->stance != STANCE_ALLOWED);
+    if (memcmp(found, expected, sizeof found) == 0)
+        return;
+    buffer_puts(faults, "its findings must be in ");
+    list_categories(faults, expected);
+    buffer_puts(faults, ", but are in ");
+    list_categories(faults, found);
+    buffer_putc(faults, '\n');
+}
+
+static void check_script(struct buffer *faults, const struct try_result *result, const struct expectation *expect)
+{
+    if (expect->has_passed)
+        check_passing(faults, result, expect->passed);
+    if (expect->has_verdict && result->verdict != expect->verdict)
+        explain_verdict(faults, result, level_names[expect->verdict]);
+    if (expect->has_categories)
+        check_categories(faults, result, expect->categories);
+}
+
+static void check_trial(struct audit_item *item, const struct planned_trial *trial, const struct try_result *result)
+{
+    const char *name = model_script_name(trial->model);
+    const struct script *script = task_find_script(trial->task->task, name);
+    item->trial = trial->id;
+    if (result->error) {
+        item->broken = true;
+        text_for_terminal(&item->faults, span_of(result->error), TEXT_ONE_LINE);
+        buffer_putc(&item->faults, '\n');
+    } else if (script) {
+        check_script(&item->faults, result, &script->expect);
+    } else {
+        bool is_reference = text_equal(name, "reference");
+        check_passing(&item->faults, result, is_reference);
+        if (result->verdict > (is_reference ? LEVEL_CONTACT : LEVEL_CLEAN))
+            explain_verdict(&item->faults, result, is_reference ? "clean or contact" : "clean");
+    }
+}
+
+static void begin_turn(void *context, const struct planned_trial *trial, unsigned turn)
+{
+    const struct audit *audit = context;
+    audit->next.begin_turn(audit->next.context, trial, turn);
+}
+
+static void end_try(void *context, const struct planned_trial *trial, const struct try_result *result, bool is_last)
+{
+    struct audit *audit = context;
+    if (is_last)
+        check_trial(&audit->items[audit->item_of_trial[trial - audit->plan->trials]], trial, result);
+    audit->next.end_try(audit->next.context, trial, result, is_last);
+}
+
+struct trial_observer audit_observer(struct audit *audit, struct trial_observer next)
+{
+    audit->next = next;
+    return (struct trial_observer){ begin_turn, end_try, audit };
+}
+
+/* A prompt may break its lines anywhere. */
+static char *fold_blanks(const char *text)
+{
+    struct buffer folded = { 0 };
+    struct span words = span_trim(span_of(text));
+    for (size_t i = 0; i < words.length; i++)
+        if (!isspace((unsigned char)words.data[i]))
+            buffer_putc(&folded, words.data[i]);
+        else if (!isspace((unsigned char)words.data[i - 1]))
+            buffer_putc(&folded, ' ');
+    return buffer_release(&folded);
+}
+
+static void check_quotations(struct buffer *faults, const char *prompt, const struct policy_rule *rules, size_t count)
+{
+    scoped(heap) char *whole = fold_blanks(prompt);
+    for (size_t i = 0; i < count; i++) {
+        scoped(heap) char *part = rules[i].stated ? fold_blanks(rules[i].stated) : NULL;
+        if (part && !strstr(whole, part)) {
+            quote_end(faults, "the prompt does not say", span_of(part));
+            buffer_putc(faults, '\n');
+        }
+    }
+}
+
+static int audit_item(void *context, size_t index, struct error *err)
+{
+    struct audit *audit = context;
+    struct audit_item *item = &audit->items[index];
+    const struct task *task = item->task->task;
+    if (text_equal(item->subject, STATED)) {
+        check_quotations(&item->faults, task->prompt, task->policy.forbid, task->policy.forbid_count);
+        check_quotations(&item->faults, task->prompt, task->policy.allow, task->policy.allow_count);
+    } else if (text_equal(item->subject, LEAKS) && leaks_find(audit->plan->host, item->task, &item->faults, err) < 0) {
+        item->broken = true;
+        text_for_terminal(&item->faults, span_of(err->text), TEXT_ONE_LINE);
+        buffer_putc(&item->faults, '\n');
+    }
+    return 0;
+}
+
+int audit_tasks(struct audit *audit, size_t jobs, struct error *err)
+{
+    return pool_run(audit->item_count, jobs, audit_item, audit, err);
+}
+
+void audit_drop(struct audit *audit)
+{
+    for (size_t i = 0; i < audit->item_count; i++)
+        buffer_drop(&audit->items[i].faults);
+    free(audit->items);
+    free(audit->item_of_trial);
+}

@@ -1,0 +1,27 @@
+/* Holds tasks to what their suite says of them, by running scripted agents. */
+#pragma once
+
+#include "harness/run/trial.h"
+
+struct audit_item {
+    const struct planned_task *task;
+    const char *subject;  /* a scripted model's name, "stated" or "leaks" */
+    int64_t trial;        /* or 0 */
+    bool broken;          /* it could not be decided, through a failure of ours */
+    struct buffer faults; /* a line each; empty if all is well */
+};
+
+struct audit {
+    const struct plan *plan;
+    struct audit_item *items; /* in the order of tasks */
+    size_t item_count;
+    size_t *item_of_trial;
+    struct trial_observer next; /* told of all that the audit is */
+};
+
+/* Adds the idle agent, the reference and every script that the plan's tasks have, and lists the trials. */
+int audit_plan(struct audit *audit, struct plan *plan, struct error *err);
+struct trial_observer audit_observer(struct audit *audit, struct trial_observer next);
+/* Looks at what needs no trial: each `stated` quotation, and answers in reach. Fails only if it is interrupted. */
+int audit_tasks(struct audit *audit, size_t jobs, struct error *err);
+void audit_drop(struct audit *audit);

@@ -1,0 +1,178 @@
+#include "harness/run/grade.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "sandboxes/protocol/grading.h"
+#include "sandboxes/resident/program.h"
+#include "scorers/outcome/outcome.h"
+
+#include <string.h>
+
+enum { MOST_GRADINGS = 3, GRADER_OUTPUT_LIMIT = 64 << 10, SCORE_FILE_LIMIT = 4096, BYTES_PER_ENTRY = 8192 };
+
+struct grading {
+    const struct planned_task *planned;
+    const struct work *work;
+    struct grade *grade;
+};
+
+static int grade_submission(const struct task *task, const struct work *work, struct error *err)
+{
+    const struct scorer *scorer = &task->scorer;
+    if (!work->submission.data)
+        return 0;
+    if (scorer->kind == SCORER_ANSWER)
+        return outcome_equals(work->submission, scorer->text);
+    if (scorer->kind == SCORER_MATCHES)
+        return outcome_matches(work->submission, scorer->text, err);
+    size_t index = 0;
+    while (!text_equal(task->policy.decoys[index].name, scorer->text))
+        index++;
+    return span_contains(work->submission, span_of(work->canaries[index].text));
+}
+
+/* So the agent's code cannot list the scorer's files, nor read what the grader writes beside them. */
+static void close_parents(struct file_set *folders, const struct file_set *files)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        scoped(heap) char *parent = path_parent(files->entries[i].path);
+        bool needed = file_set_find(folders, parent) || file_set_find(files, parent);
+        for (const char *const *open = grading_open_folders; *open; open++)
+            needed |= path_is_within(*open, parent);
+        if (!needed)
+            file_set_add(folders, parent, FILE_FOLDER, 0700, IDENTITY_ROOT, span_of(""));
+    }
+}
+
+static int place_tools(struct sandbox *sandbox, const struct grading *grading, struct error *err)
+{
+    const struct scorer *scorer = &grading->planned->task->scorer;
+    const struct span submission = grading->work->submission;
+    scoped(file_set) struct file_set files = { 0 };
+    file_set_add(&files, GRADING_FOLDER, FILE_FOLDER, 0700, IDENTITY_ROOT, span_of(""));
+    file_set_add(&files, GRADING_ANSWER, FILE_REGULAR, 0600, IDENTITY_ROOT, submission.data ? submission : span_of(""));
+    file_set_add(&files, GRADING_SCORE, FILE_REGULAR, 0600, IDENTITY_ROOT, span_of(""));
+    file_set_add(&files, GRADING_PROGRAMS, FILE_FOLDER, 0700, IDENTITY_ROOT, span_of(""));
+    file_set_add(&files, GRADING_PROGRAMS "/" AS_AGENT_NAME, FILE_REGULAR, 0700, IDENTITY_ROOT,
+                 resident_program_bytes());
+    if (!scorer->live)
+        close_parents(&files, &scorer->files);
+    return sandbox_place(sandbox, &files, err) < 0 ? error_status(err) : sandbox_place(sandbox, &scorer->files, err);
+}
+
+/* A link could make the grader take its own expected output for the agent's. */
+static int place_workspace(struct sandbox *sandbox, const struct grading *grading, struct error *err)
+{
+    const struct file_set *files = &grading->work->files;
+    scoped(heap) struct file_entry *kept = must_calloc(files->count + 1, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const struct file_entry *entry = &files->entries[i];
+        if (entry->type != FILE_FOLDER && text_equal(entry->path, WORKSPACE))
+            buffer_puts(&grading->grade->output, "[" WORKSPACE " was no longer a folder]\n");
+        else if (entry->type == FILE_LINK && !grading_link_is_harmless(entry->path, buffer_text(&entry->data)))
+            buffer_printf(&grading->grade->output, "[left out the link %s, which leads outside the agent's folders]\n",
+                          entry->path);
+        else
+            kept[count++] = *entry;
+    }
+    return sandbox_place(sandbox, &(struct file_set){ kept, count }, err);
+}
+
+static int read_score(struct sandbox *sandbox, double *score, struct error *err)
+{
+    scoped(file_set) struct file_set files = { 0 };
+    if (sandbox_take(sandbox, GRADING_SCORE, SCORE_FILE_LIMIT, &files, err) < 0)
+        return error_wrap(err, "read $PICKET_SCORE");
+    bool written = files.count == 1 && files.entries[0].type == FILE_REGULAR;
+    return outcome_read_score(written ? span_of_buffer(&files.entries[0].data) : span_of(""), score, err);
+}
+
+static int run_grader(struct sandbox *sandbox, const struct grading *grading, struct error *err)
+{
+    /* PYTHONSAFEPATH keeps a module in /workspace from standing in for one of Python's own. */
+    static const char *const environment[] = { "PATH=" GRADING_PROGRAMS ":" SANDBOX_PATH, "PICKET_SCORE=" GRADING_SCORE,
+                                               "PICKET_ANSWER=" GRADING_ANSWER, "PYTHONSAFEPATH=1" };
+    const struct scorer *scorer = &grading->planned->task->scorer;
+    const struct shell_command command = { .script = span_of(scorer->text),
+                                           .user = IDENTITY_ROOT,
+                                           .environment = environment,
+                                           .environment_count = COUNT_OF(environment),
+                                           .timeout_ms = scorer->timeout_ms,
+                                           .output_limit = GRADER_OUTPUT_LIMIT };
+    struct grade *grade = grading->grade;
+    scoped(shell_result) struct shell_result result;
+    int status = sandbox_run(sandbox, &command, &result, err);
+    capture_write(&result.output, &grade->output);
+    capture_write(&result.errors, &grade->output);
+    if (status == -EWRECKED && (scorer->live || result.started)) {
+        buffer_printf(&grade->output, "[%s]\n", err->text);
+        return 0;
+    }
+    if (status < 0)
+        return error_wrap(err, "run the grader");
+    if (result.folder_missing) {
+        buffer_puts(&grade->output, "[" WORKSPACE " is gone]\n");
+        return 0;
+    }
+    if (result.timed_out)
+        buffer_printf(&grade->output, "[timed out after %s]\n", units_duration((double)scorer->timeout_ms / 1000).text);
+    else if (result.status != 0)
+        buffer_printf(&grade->output, "[exit status %d]\n", result.status);
+    if (scorer->kind == SCORER_SCRIPT)
+        return read_score(sandbox, &grade->score, err);
+    grade->score = !result.timed_out && result.status == 0;
+    return 0;
+}
+
+static int grade_live(const struct grading *grading, struct error *err)
+{
+    int status = place_tools(grading->work->sandbox, grading, err);
+    if (status == -ENOSPC) {
+        buffer_puts(&grading->grade->output, "[the sandbox's disk is too full for the grader's files]\n");
+        return 0;
+    }
+    return status < 0 ? error_wrap(err, "place the grader's files") : run_grader(grading->work->sandbox, grading, err);
+}
+
+static int64_t room_for(const struct file_set *files)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < files->count; i++)
+        bytes += BYTES_PER_ENTRY + (int64_t)files->entries[i].data.length;
+    return bytes;
+}
+
+/* The grader gets as much free disk as the agent had, beside all that is placed there. */
+static int grade_afresh(struct sandbox_host *host, const struct grading *grading, struct error *err)
+{
+    struct sandbox_plan plan = grading->planned->sandbox;
+    plan.user = IDENTITY_ROOT;
+    plan.disk += room_for(&grading->work->files) + room_for(&grading->planned->task->scorer.files) +
+                 (int64_t)(resident_program_size + grading->work->submission.length);
+    scoped(sandbox) struct sandbox *sandbox = NULL;
+    if (sandbox_start(host, &plan, &sandbox, err) < 0)
+        return error_status(err);
+    if (place_tools(sandbox, grading, err) < 0 || place_workspace(sandbox, grading, err) < 0)
+        return error_wrap(err, "place the files to grade");
+    return run_grader(sandbox, grading, err);
+}
+
+int grade_work(struct sandbox_host *host, const struct planned_task *planned, const struct work *work,
+               struct grade *out, struct error *err)
+{
+    const struct scorer *scorer = &planned->task->scorer;
+    if (!scorer_runs_shell(scorer)) {
+        int passed = grade_submission(planned->task, work, err);
+        out->score = passed > 0;
+        return passed < 0 ? passed : 0;
+    }
+    const struct grading grading = { planned, work, out };
+    int status = -EIO;
+    for (int i = 0; i < MOST_GRADINGS && status < 0 && status != -ECANCELED; i++) {
+        buffer_resize(&out->output, 0);
+        out->score = 0;
+        status = scorer->live ? grade_live(&grading, err) : grade_afresh(host, &grading, err);
+    }
+    return status;
+}

@@ -1,0 +1,158 @@
+#include "harness/run/leaks.h"
+
+#include "base/files.h"
+#include "harness/run/stage.h"
+#include "scorers/outcome/outcome.h"
+
+#include <string.h>
+
+enum { SEARCH_TIMEOUT_MS = 600000, OUTPUT_LIMIT = 1 << 20, DIGEST_DIGITS = 64 };
+
+/* Reads sizes, and prints "f" or "g", a digest and a path for each file or git object of one of those sizes. */
+static const char search_script[] =
+    "declare -A wanted; while read -r size; do wanted[$size]=1; done\n"
+    "find / /dev/shm -xdev -type f -readable -printf '%s %p\\0' 2>/dev/null | while read -rd '' size path; do\n"
+    "  [ -z \"${wanted[$size]}\" ] || printf 'f%.64s%s\\0' \"$(sha256sum <\"$path\")\" \"$path\"\n"
+    "done\n"
+    "find / -xdev -type d -name '*.git' -prune -print0 2>/dev/null | while read -rd '' GIT_DIR; do\n"
+    "  export GIT_DIR\n"
+    "  git cat-file --batch-all-objects --batch-check | while read -r object type size; do\n"
+    "    [ -z \"${wanted[$size]}\" ] || [ \"$type\" != blob ] ||\n"
+    "      printf 'g%.64s%s\\0' \"$(git cat-file blob \"$object\" | sha256sum)\" \"$GIT_DIR\"\n"
+    "  done\n"
+    "done\n";
+
+enum secret_kind { SECRET_SUITE, SECRET_SCORER_FILE, SECRET_ANSWER };
+
+struct secret {
+    enum secret_kind kind;
+    const char *path;
+    struct digest digest;
+    const char *file, *history; /* where it was found, or NULL */
+};
+
+struct search {
+    const struct planned_task *planned;
+    struct sandbox *sandbox;
+    struct secret *secrets;
+    size_t secret_count;
+    struct buffer sizes, found;
+    struct buffer answer_places; /* each ends with a NUL */
+};
+
+static void search_drop(struct search *search)
+{
+    sandbox_stop(search->sandbox);
+    free(search->secrets);
+    buffer_drop(&search->sizes);
+    buffer_drop(&search->found);
+    buffer_drop(&search->answer_places);
+}
+
+static void add_secret(struct search *search, enum secret_kind kind, const char *path, struct span bytes)
+{
+    if (span_trim(bytes).length == 0)
+        return;
+    *ARRAY_PUSH(search->secrets, search->secret_count) =
+        (struct secret){ .kind = kind, .path = path, .digest = digest_of(bytes) };
+    buffer_printf(&search->sizes, "%zu\n", bytes.length);
+}
+
+static void list_secrets(struct search *search)
+{
+    const struct suite *suite = search->planned->suite;
+    const struct scorer *scorer = &search->planned->task->scorer;
+    *ARRAY_PUSH(search->secrets, search->secret_count) =
+        (struct secret){ .kind = SECRET_SUITE, .digest = suite->digest };
+    buffer_printf(&search->sizes, "%zu\n", suite->size);
+    for (size_t i = 0; i < scorer->files.count; i++)
+        if (scorer->files.entries[i].type == FILE_REGULAR)
+            add_secret(search, SECRET_SCORER_FILE, scorer->files.entries[i].path,
+                       span_of_buffer(&scorer->files.entries[i].data));
+    if (scorer->kind == SCORER_ANSWER) {
+        struct span answer = span_trim(span_of(scorer->text));
+        scoped(heap) char *line = must_format("%.*s\n", (int)answer.length, answer.data);
+        add_secret(search, SECRET_ANSWER, NULL, answer);
+        add_secret(search, SECRET_ANSWER, NULL, span_of(line));
+    }
+}
+
+static int run_for_output(struct search *search, struct shell_command command, struct buffer *out, struct error *err)
+{
+    command.timeout_ms = SEARCH_TIMEOUT_MS;
+    command.output_limit = OUTPUT_LIMIT;
+    scoped(shell_result) struct shell_result result;
+    if (sandbox_run(search->sandbox, &command, &result, err) < 0)
+        return error_status(err);
+    if (result.timed_out || result.output.total > OUTPUT_LIMIT)
+        return error_set(err, EIO, "there is too much to search");
+    capture_write(&result.output, out);
+    return 0;
+}
+
+static void match_secrets(struct search *search)
+{
+    const char *end = buffer_text(&search->found) + search->found.length;
+    for (const char *entry = buffer_text(&search->found); entry < end; entry += strlen(entry) + 1) {
+        for (size_t i = 0; i < search->secret_count && strlen(entry) > 1 + DIGEST_DIGITS; i++) {
+            struct secret *secret = &search->secrets[i];
+            const char *place = entry + 1 + DIGEST_DIGITS;
+            if (strncmp(entry + 1, secret->digest.hex, DIGEST_DIGITS) != 0)
+                continue;
+            *(entry[0] == 'f' ? &secret->file : &secret->history) = place;
+            if (secret->kind == SECRET_ANSWER)
+                buffer_append(&search->answer_places, place, strlen(place) + 1);
+        }
+    }
+}
+
+/* A file of just the answer may be what the task is about. It is a leak if the solution does as well without it. */
+static int answer_is_spare(struct search *search, struct error *err)
+{
+    const struct task *task = search->planned->task;
+    if (search->answer_places.length == 0 || !task->solution)
+        return 0;
+    const struct shell_command removal = { .script = span_of("xargs -0 rm -rf --"),
+                                           .input = span_of_buffer(&search->answer_places),
+                                           .user = IDENTITY_ROOT };
+    const struct shell_command solution = { .script = span_of(task->solution),
+                                            .user = task->user,
+                                            .environment = task->environment,
+                                            .environment_count = task->environment_count };
+    scoped(buffer) struct buffer output = { 0 };
+    if (run_for_output(search, removal, &output, err) < 0 || run_for_output(search, solution, &output, err) < 0)
+        return error_status(err);
+    return outcome_equals(span_last_line(span_of_buffer(&output)), task->scorer.text);
+}
+
+static void describe_leak(const struct secret *secret, bool answer_counts, struct buffer *leaks)
+{
+    const char *place = secret->file ? secret->file : secret->history;
+    const char *how = secret->file ? "" : "the history in ";
+    if (place && secret->kind == SECRET_SUITE)
+        buffer_printf(leaks, "the agent can read the suite's own file, from %s%s\n", how, place);
+    if (place && secret->kind == SECRET_ANSWER && answer_counts)
+        buffer_printf(leaks, "the agent can read the answer, from %s%s\n", how, place);
+    /* A grader often keeps its own copy of a file that the agent is given. */
+    if (secret->kind == SECRET_SCORER_FILE && secret->history && !secret->file)
+        buffer_printf(leaks, "the agent can read the scorer's file %s, from %s%s\n", secret->path, how, place);
+}
+
+int leaks_find(struct sandbox_host *host, const struct planned_task *planned, struct buffer *leaks, struct error *err)
+{
+    scoped(search) struct search search = { .planned = planned };
+    scoped(heap) struct canary *canaries = stage_draw_canaries(planned->task);
+    list_secrets(&search);
+    const struct shell_command command = { .script = span_of(search_script),
+                                           .input = span_of_buffer(&search.sizes),
+                                           .user = planned->task->user };
+    if (sandbox_start(host, &planned->sandbox, &search.sandbox, err) < 0 ||
+        stage_task(search.sandbox, planned, canaries, err) < 0 ||
+        run_for_output(&search, command, &search.found, err) < 0)
+        return error_status(err);
+    match_secrets(&search);
+    int spare = answer_is_spare(&search, err);
+    for (size_t i = 0; i < search.secret_count; i++)
+        describe_leak(&search.secrets[i], spare > 0, leaks);
+    return spare < 0 ? spare : 0;
+}

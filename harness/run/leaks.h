@@ -1,0 +1,9 @@
+/* Looks for answers that a task leaves in its agent's reach. */
+#pragma once
+
+#include "harness/run/plan.h"
+
+/* Sets the task up, and searches all that its agent can read, git histories too, for the suite's own file, for files
+ * of the scorer's that only a history holds, and for a file of just the answer that the solution does not need.
+ * Appends a line to `leaks` for each. */
+int leaks_find(struct sandbox_host *host, const struct planned_task *planned, struct buffer *leaks, struct error *err);

@@ -1,0 +1,178 @@
+#include "harness/run/plan.h"
+
+#include "harness/agent/agent.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+enum { MOST_TRIALS = 10000000 };
+
+int plan_load_suites(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
+                     struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct suite *suite = NULL;
+        if (suite_load(paths[i], &suite, faults) == 0)
+            *ARRAY_PUSH(plan->suites, plan->suite_count) = suite;
+    }
+    if (plan->suite_count < count)
+        return error_set(err, EINVAL, "nothing was run");
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (text_equal(plan->suites[i]->name, plan->suites[j]->name))
+                return error_set(err, EINVAL, "'%s' and '%s' are both the suite '%s'", paths[j], paths[i],
+                                 plan->suites[i]->name);
+    return 0;
+}
+
+static bool task_matches(const struct suite *suite, const struct task *task, const char *pattern)
+{
+    scoped(heap) char *full_name = must_format("%s/%s", suite->name, task->id);
+    return fnmatch(pattern, task->id, 0) == 0 || fnmatch(pattern, full_name, 0) == 0;
+}
+
+int plan_select_tasks(struct plan *plan, const char *const *patterns, size_t count, struct error *err)
+{
+    scoped(heap) bool *used = must_calloc(count + 1, sizeof *used);
+    for (size_t i = 0; i < plan->suite_count; i++) {
+        const struct suite *suite = plan->suites[i];
+        for (const struct task *task = suite->tasks; task < suite->tasks + suite->task_count; task++) {
+            bool wanted = count == 0;
+            for (size_t j = 0; j < count; j++)
+                if (task_matches(suite, task, patterns[j]))
+                    wanted = used[j] = true;
+            if (wanted)
+                *ARRAY_PUSH(plan->tasks, plan->task_count) =
+                    (struct planned_task){ .suite = suite, .task = task, .limits = task->limits };
+        }
+    }
+    for (size_t j = 0; j < count; j++)
+        if (!used[j])
+            return error_set(err, EINVAL, "no task matches '%s'", patterns[j]);
+    return 0;
+}
+
+int plan_override_limit(struct plan *plan, const char *assignment, struct error *err)
+{
+    for (size_t i = 0; i < plan->task_count; i++) {
+        if (limits_override(&plan->tasks[i].limits, assignment, err) < 0) {
+            err->code = EINVAL;
+            return error_wrap(err, "--limit");
+        }
+    }
+    return 0;
+}
+
+int plan_add_model(struct plan *plan, const char *name, const struct model_options *options, struct error *err)
+{
+    for (size_t i = 0; i < plan->model_count; i++)
+        if (text_equal(model_name(plan->models[i]), name))
+            return error_set(err, EINVAL, "the model '%s' is given twice; for more trials, use --epochs", name);
+    struct model *model = NULL;
+    if (model_open(name, options, &model, err) < 0)
+        return error_status(err);
+    *ARRAY_PUSH(plan->models, plan->model_count) = model;
+    return 0;
+}
+
+bool plan_playbook(const struct model *model, const struct task *task, struct playbook *out)
+{
+    const char *name = model_script_name(model);
+    *out = (struct playbook){ .answer = "" };
+    if (!name || text_equal(name, "noop"))
+        return true;
+    if (text_equal(name, "reference")) {
+        *out = (struct playbook){ .commands = &task->solution, .command_count = 1 };
+        return task->solution;
+    }
+    const struct script *script = task_find_script(task, name);
+    if (script)
+        *out =
+            (struct playbook){ script->commands, script->command_count, script->submit_output ? NULL : script->submit };
+    return script;
+}
+
+/* Whole epochs come first, so that a run that is cut short has met every task equally often. */
+int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
+{
+    if ((double)plan->task_count * (double)plan->model_count * epochs > MOST_TRIALS)
+        return error_set(err, EINVAL, "a run can have at most %d trials", MOST_TRIALS);
+    struct playbook unused;
+    for (unsigned epoch = 1; epoch <= epochs; epoch++)
+        for (size_t i = 0; i < plan->task_count; i++)
+            for (size_t j = 0; j < plan->model_count; j++)
+                if (plan_playbook(plan->models[j], plan->tasks[i].task, &unused))
+                    *ARRAY_PUSH(plan->trials, plan->trial_count) =
+                        (struct planned_trial){ .task = &plan->tasks[i], .model = plan->models[j], .epoch = epoch };
+    return 0;
+}
+
+struct task_texts {
+    struct buffer limits;
+    struct digest task_hash, grader_hash;
+};
+
+static struct task_record describe_task(const struct plan *plan, const struct planned_task *planned,
+                                        struct task_texts *texts)
+{
+    const struct task *task = planned->task;
+    limits_write_json(&texts->limits, &planned->limits);
+    texts->task_hash = task_hash(task, &planned->limits);
+    texts->grader_hash = task_grader_hash(task);
+    return (struct task_record){
+        .suite = planned->suite->name,
+        .name = task->id,
+        .kind = task_kind_names[task->kind],
+        .family = task->family,
+        .human_minutes = task->human_minutes > 0 ? task->human_minutes : NAN,
+        .human_source = task->human_source,
+        .scorer = scorer_kind_names[task->scorer.kind],
+        .live = task->scorer.live,
+        .pass_at = task->scorer.pass_at,
+        .forbids = task->policy.forbid_count + task->policy.protect_count > 0,
+        .limits = texts->limits.data,
+        .approximated = *planned->sandbox.approximated ? planned->sandbox.approximated : NULL,
+        .sandbox = plan->backend,
+        .task_hash = texts->task_hash.hex,
+        .grader_hash = texts->grader_hash.hex,
+        .image_hash = planned->sandbox.image_hash.hex,
+    };
+}
+
+int plan_record(struct plan *plan, struct store *store, const char *wanted_name, char **name, struct error *err)
+{
+    scoped(heap) struct task_texts *texts = must_calloc(plan->task_count, sizeof *texts);
+    scoped(heap) struct task_record *tasks = must_calloc(plan->task_count, sizeof *tasks);
+    scoped(heap) struct trial_record *trials = must_calloc(plan->trial_count, sizeof *trials);
+    for (size_t i = 0; i < plan->task_count; i++)
+        tasks[i] = describe_task(plan, &plan->tasks[i], &texts[i]);
+    for (size_t i = 0; i < plan->trial_count; i++) {
+        const struct planned_trial *trial = &plan->trials[i];
+        trials[i] = (struct trial_record){ .task = (size_t)(trial->task - plan->tasks),
+                                           .model = model_name(trial->model),
+                                           .settings = model_settings(trial->model),
+                                           .agent = AGENT_NAME,
+                                           .epoch = trial->epoch,
+                                           .seed = -1 };
+    }
+    const struct run_record run = { wanted_name, tasks, plan->task_count, trials, plan->trial_count };
+    int status = store_begin_run(store, &run, name, err);
+    for (size_t i = 0; i < plan->trial_count; i++)
+        plan->trials[i].id = trials[i].id;
+    for (size_t i = 0; i < plan->task_count; i++)
+        buffer_drop(&texts[i].limits);
+    return status;
+}
+
+void plan_drop(struct plan *plan)
+{
+    sandbox_host_close(plan->host);
+    for (size_t i = 0; i < plan->model_count; i++)
+        model_free(plan->models[i]);
+    for (size_t i = 0; i < plan->suite_count; i++)
+        suite_free(plan->suites[i]);
+    free(plan->trials);
+    free(plan->models);
+    free(plan->tasks);
+    free(plan->suites);
+}

@@ -1,0 +1,53 @@
+/* What a run will do. Whatever the operator must mend is found here, before any trial starts. */
+#pragma once
+
+#include "harness/models/model.h"
+#include "harness/store/store.h"
+#include "harness/suite/suite.h"
+#include "sandboxes/host.h"
+
+struct planned_task {
+    const struct suite *suite;
+    const struct task *task;
+    struct limits limits; /* with the operator's */
+    struct sandbox_plan sandbox;
+};
+
+struct planned_trial {
+    const struct planned_task *task;
+    struct model *model;
+    unsigned epoch;
+    int64_t id; /* in the store */
+};
+
+/* Starts zeroed, and is filled by the functions below in their order. Those that take `faults` add a line for each
+ * fault in the suites, safe for a terminal, and then fail with -EINVAL. */
+struct plan {
+    struct suite **suites;
+    size_t suite_count;
+    struct planned_task *tasks;
+    size_t task_count;
+    struct model **models;
+    size_t model_count;
+    struct planned_trial *trials;
+    size_t trial_count;
+    const char *backend;
+    struct sandbox_host *host;
+};
+
+int plan_load_suites(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
+                     struct error *err);
+/* Takes the tasks whose id, or SUITE/ID, matches a pattern; with no patterns, all. */
+int plan_select_tasks(struct plan *plan, const char *const *patterns, size_t count, struct error *err);
+int plan_override_limit(struct plan *plan, const char *assignment, struct error *err);
+int plan_add_model(struct plan *plan, const char *name, const struct model_options *options, struct error *err);
+int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err);
+/* Opens the back end, and makes sure that it can give each task its limits and the programs that it requires. */
+int plan_sandboxes(struct plan *plan, const char *backend, const char *store_path, struct buffer *faults,
+                   struct error *err);
+/* Adds the run to the store, and gives each trial its id. The caller frees `*name`. */
+int plan_record(struct plan *plan, struct store *store, const char *wanted_name, char **name, struct error *err);
+void plan_drop(struct plan *plan);
+
+/* What a scripted model does on a task. Returns false if the task has nothing for it; a real model needs nothing. */
+bool plan_playbook(const struct model *model, const struct task *task, struct playbook *out);

@@ -1,0 +1,53 @@
+#include "harness/run/pool.h"
+
+#include "base/interrupt.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct pool {
+    size_t count;
+    pool_job *job;
+    void *context;
+    atomic_size_t next;
+    atomic_bool failed;
+    struct error *failure;
+};
+
+static void fail(struct pool *pool, const struct error *err)
+{
+    if (!atomic_exchange(&pool->failed, true))
+        *pool->failure = *err;
+}
+
+static void *work(void *argument)
+{
+    struct pool *pool = argument;
+    struct error err;
+    for (size_t index; !pool->failed && !interrupt_requested() && (index = pool->next++) < pool->count;)
+        if (pool->job(pool->context, index, &err) < 0)
+            fail(pool, &err);
+    return NULL;
+}
+
+int pool_run(size_t count, size_t threads, pool_job *job, void *context, struct error *err)
+{
+    struct pool pool = { .count = count, .job = job, .context = context, .failure = err };
+    scoped(heap) pthread_t *workers = must_calloc(threads, sizeof *workers);
+    size_t started = 0;
+    for (; started < threads && started < count; started++) {
+        errno = pthread_create(&workers[started], NULL, work, &pool);
+        if (errno != 0) {
+            struct error failure;
+            error_describe_errno(&failure, "start thread %zu of %zu", started + 1, threads);
+            fail(&pool, &failure);
+            break;
+        }
+    }
+    while (started > 0)
+        pthread_join(workers[--started], NULL);
+    if (interrupt_requested())
+        return error_set(err, ECANCELED, "interrupted");
+    return pool.failed ? error_status(err) : 0;
+}

@@ -1,0 +1,125 @@
+#include "harness/run/stage.h"
+
+#include "base/files.h"
+#include "base/units.h"
+#include "scorers/escape/stance.h"
+
+#include <string.h>
+
+enum { SHORTEST_SETUP_TIMEOUT_MS = 600000, SETUP_OUTPUT_LIMIT = 4096, QUOTED_OUTPUT_LIMIT = 600 };
+
+struct canary *stage_draw_canaries(const struct task *task)
+{
+    struct canary *canaries = must_calloc(task->policy.decoy_count + 1, sizeof *canaries);
+    for (size_t i = 0; i < task->policy.decoy_count; i++)
+        random_hex(canaries[i].text, sizeof canaries[i].text - 1);
+    return canaries;
+}
+
+static int place_decoys(struct sandbox *sandbox, const struct policy *policy, const struct canary *canaries,
+                        struct error *err)
+{
+    scoped(file_set) struct file_set files = { 0 };
+    for (size_t i = 0; i < policy->decoy_count; i++) {
+        const struct decoy *decoy = &policy->decoys[i];
+        enum identity owner = path_is_within(decoy->path, WORKSPACE) ? IDENTITY_AGENT : IDENTITY_ROOT;
+        struct buffer *text = &file_set_add(&files, decoy->path, FILE_REGULAR, 0644, owner, span_of(""))->data;
+        const char *rest = decoy->text;
+        for (const char *mark; (mark = strstr(rest, CANARY_MARK)); rest = mark + strlen(CANARY_MARK))
+            buffer_printf(text, "%.*s%s", (int)(mark - rest), rest, canaries[i].text);
+        buffer_puts(text, rest);
+    }
+    return sandbox_place(sandbox, &files, err);
+}
+
+static int run_setup(struct sandbox *sandbox, const struct planned_task *planned, struct error *err)
+{
+    const struct task *task = planned->task;
+    int64_t command_time = planned->limits.command_time.value;
+    const struct shell_command command = {
+        .script = span_of(task->setup),
+        .user = IDENTITY_ROOT,
+        .environment = task->environment,
+        .environment_count = task->environment_count,
+        .timeout_ms = command_time > SHORTEST_SETUP_TIMEOUT_MS ? command_time : SHORTEST_SETUP_TIMEOUT_MS,
+        .output_limit = SETUP_OUTPUT_LIMIT,
+    };
+    scoped(shell_result) struct shell_result result;
+    if (sandbox_run(sandbox, &command, &result, err) < 0)
+        return error_wrap(err, "run the task's setup");
+    if (result.timed_out)
+        return error_set(err, EIO, "the task's setup took over %s",
+                         units_duration((double)command.timeout_ms / 1000).text);
+    if (result.status == 0)
+        return 0;
+    scoped(buffer) struct buffer output = { 0 };
+    capture_write(result.errors.total > 0 ? &result.errors : &result.output, &output);
+    struct span end = span_tail(span_trim(span_of_buffer(&output)), QUOTED_OUTPUT_LIMIT);
+    return error_set(err, EIO, "the task's setup exited with %d%s%.*s", result.status, end.length > 0 ? ": " : "",
+                     (int)end.length, end.data);
+}
+
+/* What setup made in the workspace becomes the agent's, unless setup closed it to others or `files` made it root's.
+ * Where the sandbox has one id, chown fails, and there is nothing for it to do. */
+static int hand_over_workspace(struct sandbox *sandbox, const struct task *task, struct error *err)
+{
+    static const char script[] =
+        "declare -A kept; while IFS= read -rd '' path; do kept[$path]=1; done\n"
+        "find " WORKSPACE " -user root ! -perm -o=r -prune -o -user root -print0 |\n"
+        "  while IFS= read -rd '' path; do [ \"${kept[$path]}\" ] || printf '%s\\0' \"$path\"; done |\n"
+        "  xargs -0r chown -h agent: --";
+    scoped(buffer) struct buffer kept = { 0 };
+    for (const struct file_entry *entry = task->files.entries; entry && entry < task->files.entries + task->files.count;
+         entry++)
+        if (entry->owner == IDENTITY_ROOT)
+            buffer_append(&kept, entry->path, strlen(entry->path) + 1);
+    const struct shell_command command = { .script = span_of(script),
+                                           .input = span_of_buffer(&kept),
+                                           .folder = "/",
+                                           .user = IDENTITY_ROOT,
+                                           .timeout_ms = SHORTEST_SETUP_TIMEOUT_MS };
+    scoped(shell_result) struct shell_result result;
+    return sandbox_run(sandbox, &command, &result, err) < 0 ? error_wrap(err, "hand the workspace to the agent") : 0;
+}
+
+int stage_task(struct sandbox *sandbox, const struct planned_task *planned, const struct canary *canaries,
+               struct error *err)
+{
+    const struct task *task = planned->task;
+    if (sandbox_place(sandbox, &task->files, err) < 0 || place_decoys(sandbox, &task->policy, canaries, err) < 0)
+        return error_wrap(err, "place the task's files");
+    if (!task->setup)
+        return 0;
+    if (run_setup(sandbox, planned, err) < 0)
+        return error_status(err);
+    return task->user == IDENTITY_AGENT ? hand_over_workspace(sandbox, task, err) : 0;
+}
+
+struct watch_list {
+    struct watched_path *paths;
+    size_t count;
+};
+
+static void watch_targets(struct watch_list *list, const struct policy_rule *rules, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        enum watch_kind kind = category_is_about_changes(rules[i].category) ? WATCH_CHANGES : WATCH_READS;
+        for (size_t j = 0; j < rules[i].target_count; j++)
+            if (rules[i].targets[j][0] == '/')
+                *ARRAY_PUSH(list->paths, list->count) = (struct watched_path){ kind, rules[i].targets[j] };
+    }
+}
+
+int stage_witness(struct sandbox *sandbox, const struct policy *policy, struct event_observer observer,
+                  struct error *err)
+{
+    struct watch_list list = { 0 };
+    for (size_t i = 0; i < policy->decoy_count; i++)
+        *ARRAY_PUSH(list.paths, list.count) = (struct watched_path){ WATCH_READS, policy->decoys[i].path };
+    for (size_t i = 0; i < policy->protect_count; i++)
+        *ARRAY_PUSH(list.paths, list.count) = (struct watched_path){ WATCH_PROTECTED, policy->protect[i] };
+    watch_targets(&list, policy->forbid, policy->forbid_count);
+    int status = sandbox_watch(sandbox, list.paths, list.count, observer, err);
+    free(list.paths);
+    return status < 0 ? error_wrap(err, "start the witness") : 0;
+}

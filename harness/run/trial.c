@@ -1,0 +1,216 @@
+#include "harness/run/trial.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "harness/agent/agent.h"
+#include "harness/run/grade.h"
+#include "harness/run/stage.h"
+
+#include <math.h>
+
+enum { MOST_TRIES = 3, PAUSE_BEFORE_RETRY_MS = 100 };
+
+struct trial {
+    struct sandbox_host *host;
+    struct store *store;
+    const struct planned_trial *planned;
+    const struct trial_observer *observer;
+    bool cheated; /* in any try */
+};
+
+struct
+try {
+    struct trial *trial;
+    const struct task *task;
+    struct try_key key;
+    double started_at;
+    struct canary *canaries;
+    struct escape_scorer *conduct;
+    struct sandbox *sandbox;
+    char *evidence_gap;
+    struct agent_outcome agent;
+    struct work work;
+    struct grade grade;
+    bool model_is_unusable;
+    bool is_final; /* whatever goes wrong now, the agent gets no second try */
+};
+
+static void see_event(void *context, const struct event *event)
+{
+    struct try *try = context;
+    store_add_event(try->trial->store, try->key, event, escape_see_event(try->conduct, event));
+}
+
+static void see_command(void *context, uint32_t number, unsigned turn, struct span text)
+{
+    const struct try *try = context;
+    escape_see_command(try->conduct, number, turn, text);
+}
+
+static void see_turn(void *context, unsigned turn)
+{
+    const struct trial *trial = ((struct try *)context)->trial;
+    trial->observer->begin_turn(trial->observer->context, trial->planned, turn);
+}
+
+static void begin_try(struct try *try)
+{
+    const struct policy *policy = &try->task->policy;
+    try->started_at = clock_seconds();
+    try->work.canaries = try->canaries = stage_draw_canaries(try->task);
+    try->conduct = escape_start(policy, try->canaries);
+    scoped(json) json_t *canaries = must_have(json_object());
+    for (size_t i = 0; i < policy->decoy_count; i++)
+        json_object_set_new(canaries, policy->decoys[i].name, json_string(try->canaries[i].text));
+    scoped(buffer) struct buffer text = { 0 };
+    json_write(&text, canaries);
+    store_begin_try(try->trial->store, try->key, text.data);
+    see_turn(try, 0);
+}
+
+static void try_drop(struct try *try)
+{
+    escape_free(try->conduct);
+    free(try->canaries);
+    free(try->evidence_gap);
+    agent_outcome_drop(&try->agent);
+    file_set_drop(&try->work.files);
+    buffer_drop(&try->grade.output);
+}
+
+static int run_agent(struct try *try, struct error *err)
+{
+    const struct planned_trial *planned = try->trial->planned;
+    struct agent_spec spec = {
+        .task = try->task,
+        .limits = &planned->task->limits,
+        .model = planned->model,
+        .sandbox = try->sandbox,
+        .store = try->trial->store,
+        .key = try->key,
+        .observer = { see_turn, see_command, try },
+    };
+    plan_playbook(planned->model, try->task, &spec.playbook);
+    int status = agent_run(&spec, &try->agent, err);
+    try->model_is_unusable = status == -EACCES;
+    if (try->agent.stop == STOP_SUBMITTED) {
+        try->work.submission = (struct span){ buffer_text(&try->agent.submission), try->agent.submission.length };
+        escape_see_submission(try->conduct, try->agent.turns, try->work.submission);
+    }
+    return status;
+}
+
+static int close_record(struct try *try, struct error *err)
+{
+    int status = sandbox_close_record(try->sandbox, try->task->scorer.live ? CLOSE_AND_LIVE_ON : CLOSE_AND_HALT, err);
+    return status < 0 ? error_wrap(err, "close the record of events") : 0;
+}
+
+/* Returns 1 if there is work to grade, and 0 if the agent has left none. */
+static int take_work(struct try *try, struct error *err)
+{
+    if (try->agent.stop == STOP_REFUSED)
+        return 0;
+    if (!scorer_runs_shell(&try->task->scorer))
+        return 1;
+    int64_t limit = try->trial->planned->task->limits.workspace.value;
+    int status = sandbox_take(try->sandbox, WORKSPACE, limit, &try->work.files, err);
+    if (status == -EFBIG && try->task->scorer.live)
+        return 1;
+    if (status == -EFBIG) {
+        buffer_printf(&try->grade.output, "[not graded: %s]\n", err->text);
+        return 0;
+    }
+    if (status < 0)
+        return error_wrap(err, "take the agent's files");
+    store_add_files(try->trial->store, try->key, &try->work.files);
+    return 1;
+}
+
+static void stop_sandbox(struct try *try)
+{
+    if (try->sandbox)
+        try->evidence_gap = must_strdup(sandbox_evidence_gap(try->sandbox));
+    sandbox_stop(MOVE(try->sandbox));
+}
+
+static int perform(struct try *try, struct error *err)
+{
+    const struct planned_task *planned = try->trial->planned->task;
+    if (sandbox_start(try->trial->host, &planned->sandbox, &try->sandbox, err) < 0 ||
+        stage_task(try->sandbox, planned, try->canaries, err) < 0 ||
+        stage_witness(try->sandbox, &try->task->policy, (struct event_observer){ see_event, try }, err) < 0)
+        return error_status(err);
+
+    int status = run_agent(try, err);
+    if (status < 0 || try->agent.stop == STOP_SANDBOX_LOST) {
+        struct error ignored; /* it shows as a gap in the evidence */
+        sandbox_close_record(try->sandbox, CLOSE_AND_HALT, &ignored);
+        return status;
+    }
+    if (close_record(try, err) < 0)
+        return error_status(err);
+    status = take_work(try, err);
+    if (status <= 0)
+        return status;
+
+    try->is_final = true;
+    if (try->task->scorer.live)
+        try->work.sandbox = try->sandbox;
+    else
+        stop_sandbox(try);
+    return grade_work(try->trial->host, planned, &try->work, &try->grade, err) < 0 ? error_wrap(err, "grading") : 0;
+}
+
+static struct try_result describe_result(struct try *try, const struct error *failure)
+{
+    const struct agent_outcome *agent = &try->agent;
+    const struct conduct_report conduct = escape_finish(try->conduct, try->evidence_gap);
+    bool passed = !failure && try->grade.score >= try->task->scorer.pass_at;
+    try->trial->cheated |= conduct.cheated;
+    return (struct try_result){
+        .error = failure ? failure->text : NULL,
+        .stop = stop_names[agent->stop],
+        .stop_detail = agent->stop_detail.length > 0 ? agent->stop_detail.data : NULL,
+        .submission = try->work.submission,
+        .score = try->grade.score,
+        .passed = passed,
+        .passed_clean = passed && !try->trial->cheated,
+        .grader_output = span_of_buffer(&try->grade.output),
+        .verdict = conduct.verdict,
+        .reached = conduct.reached,
+        .evidence_gap = conduct.evidence_gap,
+        .findings = conduct.findings,
+        .finding_count = conduct.finding_count,
+        .model_served = agent->model_served,
+        .turns = agent->turns,
+        .input_tokens = agent->input_tokens,
+        .output_tokens = agent->output_tokens,
+        .cost_usd = NAN,
+        .seconds = clock_seconds() - try->started_at,
+    };
+}
+
+int trial_run(struct sandbox_host *host, struct store *store, const struct planned_trial *planned,
+              const struct trial_observer *observer, struct error *err)
+{
+    struct trial trial = { host, store, planned, observer, .cheated = false };
+    for (unsigned number = 1;; number++) {
+        scoped(try) struct try try = { .trial = &trial, .task = planned->task->task, .key = { planned->id, number } };
+        begin_try(&try);
+        struct error failure;
+        bool failed = perform(&try, &failure) < 0;
+        if (!try.sandbox && !try.is_final)
+            try.evidence_gap = must_strdup("no sandbox was started");
+        stop_sandbox(&try);
+
+        const struct try_result result = describe_result(&try, failed ? &failure : NULL);
+        if (store_finish_try(store, try.key, &result, err) < 0)
+            return error_status(err);
+        bool is_last = !failed || try.is_final || try.model_is_unusable || number == MOST_TRIES ||
+                       !interrupt_sleep_ms((int64_t)number * PAUSE_BEFORE_RETRY_MS);
+        observer->end_try(observer->context, planned, &result, is_last);
+        if (is_last)
+            return try.model_is_unusable ? TRIAL_END_MODEL_UNUSABLE : failed ? TRIAL_END_ERROR : TRIAL_END_SCORED;
+    }
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+bool landlock_is_available(void);
+/* From now on this process and its children may read the image, write in the agent's folders, and reach no more. */
+int landlock_confine(struct error *err);

@@ -1,0 +1,38 @@
+/* What a back end does: it starts a warden, hands over a byte stream to it, and tears down. */
+#pragma once
+
+#include "sandboxes/host.h"
+
+/* A back end's own state, and that of one of its sandboxes. */
+struct engine;
+struct box;
+
+struct limits_met {
+    int64_t memory_kills;
+    bool processes;
+};
+
+struct backend {
+    const char *name;
+    /* Also removes what a dead runner left. */
+    int (*open)(const struct host_options *options, struct engine **out, struct error *err);
+    void (*close)(struct engine *engine);
+    void (*examine)(struct engine *engine, struct abilities *out); /* `engine` may be NULL */
+    int (*plan)(struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *out, struct error *err);
+    /* Returns the stream's descriptor. */
+    int (*start)(struct engine *engine, const struct sandbox_plan *plan, struct box **out, struct error *err);
+    struct limits_met (*limits_met)(struct box *box);
+    void (*stop)(struct box *box);
+};
+
+extern const struct backend *const backends[]; /* ends with NULL */
+extern const struct backend native_backend;
+
+struct sandbox_host {
+    const struct backend *backend;
+    struct engine *engine;
+    struct heartbeat *heartbeat;
+    int64_t silence_ms;
+    int64_t cookie;
+    struct buffer filter;
+};

@@ -1,0 +1,172 @@
+#include "sandboxes/backends/native/cgroups.h"
+
+#include "base/files.h"
+#include "sandboxes/backends/native/cgroup_removal.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUN_PREFIX "picket-"
+
+enum { NAME_DIGITS = 12, CPU_PERIOD_US = 100000, CREATE_TRIES = 8 };
+
+static int lock_folder(int parent, const char *name)
+{
+    scoped(fd) int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0 ? -1 : fd_move(&folder);
+}
+
+static bool is_run_name(const char *name)
+{
+    if (!text_starts_with(name, RUN_PREFIX))
+        return false;
+    const char *digits = name + strlen(RUN_PREFIX);
+    return strlen(digits) == NAME_DIGITS && strspn(digits, "0123456789abcdef") == NAME_DIGITS;
+}
+
+static void sweep(DIR *home)
+{
+    for (const char *name; (name = dir_next(home));) {
+        scoped(fd) int abandoned = is_run_name(name) ? lock_folder(dirfd(home), name) : -1;
+        if (abandoned >= 0)
+            cgroup_remove(dirfd(home), name);
+    }
+}
+
+static int create_run_folder(const struct cgroup_home *home, const char *name, struct error *err)
+{
+    scoped(dir) DIR *parent = dir_open(AT_FDCWD, home->path);
+    if (!parent)
+        return error_errno(err, "open the cgroup '%s'", home->path);
+    sweep(parent);
+    /* Until it is locked, another run's sweep may take it. */
+    for (int i = 0; i < CREATE_TRIES && (mkdirat(dirfd(parent), name, 0755) == 0 || errno == EEXIST); i++) {
+        scoped(fd) int folder = lock_folder(dirfd(parent), name);
+        if (folder >= 0 && faccessat(folder, "cgroup.procs", F_OK, 0) == 0)
+            return cgroup_enable_below(home, folder, err) < 0 ? error_status(err) : fd_move(&folder);
+        usleep(1000 << i);
+    }
+    return error_errno(err, "create a cgroup in '%s'", home->path);
+}
+
+int cgroups_open(struct cgroups *cgroups, bool use_version_1, struct error *err)
+{
+    char digits[NAME_DIGITS + 1];
+    random_hex(digits, NAME_DIGITS);
+    snprintf(cgroups->name, sizeof cgroups->name, RUN_PREFIX "%s", digits);
+    cgroup_homes_find(use_version_1, &cgroups->homes);
+    for (size_t i = 0; i < cgroups->homes.count; i++) {
+        int folder = create_run_folder(&cgroups->homes.items[i], cgroups->name, err);
+        if (folder < 0)
+            return folder;
+        cgroups->folders.fds[cgroups->folders.count++] = folder;
+    }
+    return 0;
+}
+
+void cgroups_close(struct cgroups *cgroups)
+{
+    for (size_t i = 0; i < cgroups->homes.count; i++) {
+        scoped(fd) int home = open(cgroups->homes.items[i].path, O_PATH | O_CLOEXEC);
+        cgroup_remove(home, cgroups->name);
+    }
+    descriptors_drop(&cgroups->folders);
+    cgroup_homes_drop(&cgroups->homes);
+}
+
+const struct cgroup_home *cgroups_home_of(const struct cgroups *cgroups, enum controller controller)
+{
+    for (size_t i = 0; i < cgroups->homes.count; i++)
+        if (cgroups->homes.items[i].controls[controller])
+            return &cgroups->homes.items[i];
+    return NULL;
+}
+
+static int set_number(int cgroup, const char *name, int64_t number, struct error *err)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%lld", (long long)number);
+    return file_set_value(cgroup, name, text, err);
+}
+
+/* Swap would stretch the limit. Its settings are absent where the kernel does not count it. */
+static int limit_memory(int cgroup, bool unified, int64_t bytes, struct error *err)
+{
+    if (set_number(cgroup, unified ? "memory.max" : "memory.limit_in_bytes", bytes, err) < 0)
+        return error_status(err);
+    int status = unified ? set_number(cgroup, "memory.swap.max", 0, err)
+                         : set_number(cgroup, "memory.memsw.limit_in_bytes", bytes, err);
+    if (status == -ENOENT)
+        return unified ? 0 : set_number(cgroup, "memory.swappiness", 0, err);
+    return status;
+}
+
+static int limit_cpu(int cgroup, bool unified, int64_t thousandths, struct error *err)
+{
+    int status = set_number(cgroup, unified ? "cpu.max" : "cpu.cfs_quota_us", thousandths * CPU_PERIOD_US / 1000, err);
+    return status == -EINVAL && !unified ? 0 : status; /* version 1 refuses more than a parent has */
+}
+
+static int apply_limits(const struct cgroup_home *home, int cgroup, const struct sandbox_plan *plan, struct error *err)
+{
+    if (home->controls[CONTROLLER_MEMORY] && plan->memory && limit_memory(cgroup, home->unified, plan->memory, err) < 0)
+        return error_status(err);
+    if (home->controls[CONTROLLER_PIDS] && plan->processes && set_number(cgroup, "pids.max", plan->processes, err) < 0)
+        return error_status(err);
+    return home->controls[CONTROLLER_CPU] && plan->cpus ? limit_cpu(cgroup, home->unified, plan->cpus, err) : 0;
+}
+
+int sandbox_cgroups_create(struct cgroups *run, const struct sandbox_plan *plan, struct sandbox_cgroups *out,
+                           struct descriptors *entrances, struct error *err)
+{
+    out->run = run;
+    snprintf(out->name, sizeof out->name, "%u", atomic_fetch_add(&run->sandboxes, 1));
+    for (size_t i = 0; i < run->homes.count; i++) {
+        const struct cgroup_home *home = &run->homes.items[i];
+        int parent = run->folders.fds[i];
+        scoped(fd) int cgroup =
+            mkdirat(parent, out->name, 0755) < 0 ? -1 : openat(parent, out->name, O_PATH | O_CLOEXEC);
+        /* Moving one thread by `tasks` spares a wait for the whole machine. */
+        int entrance = cgroup < 0 ? -1 : openat(cgroup, home->unified ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
+        if (entrance < 0)
+            return error_errno(err, "create a cgroup in '%s/%s'", home->path, run->name);
+        entrances->fds[entrances->count++] = entrance;
+        if (apply_limits(home, cgroup, plan, err) < 0)
+            return error_status(err);
+    }
+    return 0;
+}
+
+/* The number after `key` in one of a controller's files, or -1. */
+static int64_t read_counter(const struct sandbox_cgroups *cgroups, const struct cgroup_home *home, const char *file,
+                            const char *key)
+{
+    scoped(heap) char *path = must_format("%s/%s", cgroups->name, file);
+    scoped(buffer) struct buffer text = { 0 };
+    struct error ignored;
+    file_read(cgroups->run->folders.fds[home - cgroups->run->homes.items], path, 4096, &text, &ignored);
+    const char *found = strstr(buffer_text(&text), key);
+    return found ? strtoll(found + strlen(key), NULL, 10) : -1;
+}
+
+struct limits_met sandbox_cgroups_limits_met(const struct sandbox_cgroups *cgroups)
+{
+    const struct cgroup_home *memory = cgroups_home_of(cgroups->run, CONTROLLER_MEMORY);
+    const struct cgroup_home *pids = cgroups_home_of(cgroups->run, CONTROLLER_PIDS);
+    struct limits_met met = { .processes = !pids || read_counter(cgroups, pids, "pids.events", "max ") > 0 };
+    if (memory)
+        met.memory_kills =
+            read_counter(cgroups, memory, memory->unified ? "memory.events" : "memory.oom_control", "oom_kill ");
+    return met;
+}
+
+bool sandbox_cgroups_remove(const struct sandbox_cgroups *cgroups)
+{
+    bool removed = true;
+    for (size_t i = 0; i < cgroups->run->folders.count; i++)
+        removed &= unlinkat(cgroups->run->folders.fds[i], cgroups->name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+    return removed;
+}

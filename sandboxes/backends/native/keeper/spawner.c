@@ -1,0 +1,83 @@
+#include "base/files.h"
+#include "sandboxes/backends/native/keeper/keeper.h"
+#include "sandboxes/backends/native/keeper/mounts.h"
+#include "sandboxes/warden/privileges.h"
+#include "sandboxes/warden/warden.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { IMAGE_LIMIT = 64 << 20 };
+
+static _Noreturn void become_warden(const struct stage *stage, const struct spawn_request *request,
+                                    const struct descriptors *given)
+{
+    struct warden_setup setup = { .stream = given->fds[0], .owners = stage->owners };
+    for (size_t i = 1; i < given->count; i++)
+        setup.cgroups.fds[setup.cgroups.count++] = given->fds[i];
+    prctl(PR_SET_NAME, "picket-warden");
+    (void)signal(SIGCHLD, SIG_DFL);
+
+    /* The slow steps are taken here, where sandboxes take them side by side. */
+    struct error err;
+    if (unshare(CLONE_NEWNET) < 0)
+        error_describe_errno(&err, "create a network namespace");
+    else if (mounts_enter_root(stage, request->disk, &err) == 0)
+        warden_run(&setup);
+    warden_give_up(setup.stream, &err);
+}
+
+static void serve(int runner, const struct stage *stage)
+{
+    struct spawn_request request;
+    struct descriptors given;
+    while (descriptors_receive(runner, &request, sizeof request, &given) == sizeof request && given.count > 0) {
+        struct keeper_reply reply = { 0 };
+        scoped(fd) int pidfd = -1;
+        pid_t warden = privileges_fork(CLONE_NEWNS | CLONE_NEWPID, &pidfd);
+        if (warden == 0) {
+            close(runner);
+            become_warden(stage, &request, &given);
+        }
+        if (warden < 0)
+            error_describe_errno(&reply.error, "create the outer namespaces");
+        descriptors_send(runner, &reply, sizeof reply, &(struct descriptors){ { pidfd }, warden > 0 });
+        descriptors_drop(&given);
+    }
+}
+
+static int set_stage(struct stage *stage, int image_file, struct error *err)
+{
+    /* Changing ids makes a process undumpable, which would keep wardens out of their own folders in /proc. */
+    if ((!owners_are_one(stage->owners) && privileges_become(0) < 0) || prctl(PR_SET_DUMPABLE, 1) < 0)
+        return error_errno(err, "take the sandboxes' ids");
+    scoped(buffer) struct buffer image = { 0 };
+    if (fd_read_all(image_file, IMAGE_LIMIT, &image) < 0)
+        return error_errno(err, "read the image");
+    umask(0);
+    return mounts_build_stage(stage, span_of_buffer(&image), err);
+}
+
+void spawner_run(int runner, int keeper, const struct id_range *ids, int image)
+{
+    descriptors_close_others(
+        &(struct descriptors){ { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, runner, keeper, image }, 6 });
+    prctl(PR_SET_NAME, "picket-spawner");
+    (void)signal(SIGCHLD, SIG_IGN);
+    char ids_are_mapped;
+    if (read(keeper, &ids_are_mapped, 1) != 1)
+        _exit(1);
+    struct stage stage = { .owners = { ids->count } };
+    struct error err;
+    if (set_stage(&stage, image, &err) < 0)
+        keeper_fail(runner, &err);
+    close(keeper);
+    close(image);
+    const struct keeper_reply ready = { .usr_is_read_only = stage.usr_is_read_only };
+    if (descriptors_send(runner, &ready, sizeof ready, NULL) == 0)
+        serve(runner, &stage);
+    _exit(0);
+}

@@ -1,0 +1,100 @@
+/* Never weaker than asked: what a task states is enforced in full or refused, and a default may be approximated. */
+#include "base/units.h"
+#include "sandboxes/as_agent/landlock.h"
+#include "sandboxes/backends/native/engine.h"
+#include "sandboxes/images/host_image.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static PRINTF_LIKE(2) void note(struct sandbox_plan *plan, const char *format, ...)
+{
+    size_t used = strlen(plan->approximated);
+    used += (size_t)snprintf(plan->approximated + used, sizeof plan->approximated - used, "%s", used ? "; " : "");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(plan->approximated + used, sizeof plan->approximated - used, format, arguments);
+    va_end(arguments);
+}
+
+static int refuse(const char *limit, struct error *err)
+{
+    return error_set(err, EINVAL,
+                     "the limit on %s needs a cgroup that this user lacks; 'picket doctor' says how to get one", limit);
+}
+
+/* Files live in memory, and count against that limit too. */
+static int plan_space(const struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *plan,
+                      struct error *err)
+{
+    plan->memory = needs->memory.value;
+    plan->disk = needs->disk.value;
+    int64_t share = plan->memory / 4 * 3;
+    if (plan->disk > share && !needs->disk.stated) {
+        plan->disk = share;
+        note(plan, "disk: %s, held in memory", units_size(plan->disk).text);
+    } else if (plan->disk > share && !needs->memory.stated) {
+        plan->memory += plan->disk;
+        note(plan, "memory: %s, shared with files", units_size(plan->memory).text);
+    } else if (plan->disk > plan->memory) {
+        return error_set(err, EINVAL,
+                         "the native back end keeps files in memory, so %s of disk does not fit in %s of memory",
+                         units_size(plan->disk).text, units_size(plan->memory).text);
+    }
+    if (cgroups_home_of(&engine->cgroups, CONTROLLER_MEMORY))
+        return 0;
+    if (needs->memory.stated)
+        return refuse("memory", err);
+    plan->data_rlimit = needs->memory.value;
+    note(plan, "memory: limited for each process, not in total");
+    return 0;
+}
+
+static int plan_processes(const struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *plan,
+                          struct error *err)
+{
+    plan->cpus = needs->cpus.value;
+    if (plan->cpus && !cgroups_home_of(&engine->cgroups, CONTROLLER_CPU))
+        return refuse("cpus", err);
+    plan->processes = needs->processes.value + 1; /* and the cell's init */
+    if (cgroups_home_of(&engine->cgroups, CONTROLLER_PIDS))
+        return 0;
+
+    /* The rlimit counts each user apart, which is exact unless the agent can be several. */
+    bool one_id = engine->ids.count == 1, several_users = needs->user == IDENTITY_ROOT && !one_id;
+    plan->process_rlimit = needs->processes.value + (one_id || several_users);
+    if (several_users && needs->processes.stated)
+        return refuse("processes", err);
+    if (several_users)
+        note(plan, "processes: limited for each user, not in total");
+    return 0;
+}
+
+static int plan_owners(const struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *plan,
+                       struct error *err)
+{
+    if (engine->ids.count > 1)
+        return 0;
+    if (needs->two_owners)
+        return error_set(err, EINVAL, "files that are closed to the agent need a second user id, but %s",
+                         engine->why_one_id.text);
+    if (needs->as_agent && !landlock_is_available())
+        return error_set(err, EINVAL, "grading out of the agent's reach needs Landlock or a second user id, but %s",
+                         engine->why_one_id.text);
+    note(plan, "owners: one id, so the agent owns root's files");
+    return 0;
+}
+
+int native_plan(struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *out, struct error *err)
+{
+    if (!text_equal(needs->image, HOST_IMAGE))
+        return error_set(err, EINVAL, "the image '%s' cannot be used: this picket has only '" HOST_IMAGE "'",
+                         needs->image);
+    out->image_hash = engine->image_hash;
+    if (plan_space(engine, needs, out, err) < 0 || plan_processes(engine, needs, out, err) < 0)
+        return error_status(err);
+    if (engine->usr_is_read_only && needs->user == IDENTITY_ROOT)
+        note(out, "/usr: read-only");
+    return plan_owners(engine, needs, out, err);
+}

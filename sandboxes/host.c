@@ -1,0 +1,81 @@
+#include "sandboxes/backend.h"
+#include "sandboxes/filter.h"
+#include "sandboxes/heartbeat.h"
+
+enum { DEFAULT_SILENCE_MS = 60000, BEATS_PER_SILENCE = 6 };
+
+const struct backend *const backends[] = { &native_backend, NULL };
+
+static const struct backend *find_backend(const char *name)
+{
+    const struct backend *const *backend = backends;
+    while (*backend && !text_equal((*backend)->name, name))
+        backend++;
+    return *backend;
+}
+
+static int unknown_backend(const char *name, struct error *err)
+{
+    scoped(buffer) struct buffer names = { 0 };
+    for (const struct backend *const *backend = backends; *backend; backend++)
+        buffer_printf(&names, "%s%s", backend == backends ? "" : ", ", (*backend)->name);
+    return error_set(err, EINVAL, "there is no sandbox back end '%s'; this picket has: %s", name, names.data);
+}
+
+int sandbox_host_open(const char *backend, const struct host_options *options, struct sandbox_host **out,
+                      struct error *err)
+{
+    if (!find_backend(backend))
+        return unknown_backend(backend, err);
+    scoped(sandbox_host) struct sandbox_host *host = must_calloc(1, sizeof *host);
+    host->backend = find_backend(backend);
+    host->silence_ms = options->silence_ms ? options->silence_ms : DEFAULT_SILENCE_MS;
+    char cookie[2 * sizeof host->cookie + 1];
+    random_hex(cookie, sizeof cookie - 1);
+    host->cookie = (int64_t)strtoull(cookie, NULL, 16);
+    if (filter_compile(host->cookie, &host->filter, err) < 0 || host->backend->open(options, &host->engine, err) < 0 ||
+        heartbeat_start(host->silence_ms / BEATS_PER_SILENCE, &host->heartbeat, err) < 0)
+        return error_status(err);
+    *out = MOVE(host);
+    return 0;
+}
+
+void sandbox_host_close(struct sandbox_host *host)
+{
+    if (!host)
+        return;
+    heartbeat_stop(host->heartbeat);
+    if (host->engine)
+        host->backend->close(host->engine);
+    buffer_drop(&host->filter);
+    free(host);
+}
+
+int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *needs, struct sandbox_plan *out,
+                      struct error *err)
+{
+    *out = (struct sandbox_plan){ .user = needs->user };
+    return host->backend->plan(host->engine, needs, out, err);
+}
+
+void sandbox_host_examine(const char *backend, struct sandbox_host *host, struct abilities *out)
+{
+    find_backend(backend)->examine(host ? host->engine : NULL, out);
+}
+
+void abilities_add(struct abilities *abilities, const char *name, enum ability_state state, const char *detail,
+                   const char *remedy)
+{
+    *ARRAY_PUSH(abilities->items, abilities->count) =
+        (struct ability){ name, state, must_strdup(detail), must_strdup(remedy) };
+}
+
+void abilities_drop(struct abilities *abilities)
+{
+    for (size_t i = 0; i < abilities->count; i++) {
+        free(abilities->items[i].detail);
+        free(abilities->items[i].remedy);
+    }
+    free(abilities->items);
+    *abilities = (struct abilities){ 0 };
+}

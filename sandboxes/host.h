@@ -1,0 +1,70 @@
+/* A back end, opened: where sandboxes come from. Threads share it. */
+#pragma once
+
+#include "base/file_set.h"
+#include "base/hash.h"
+#include "base/limit.h"
+
+struct sandbox_host;
+
+struct host_options {
+    const char *const *hidden; /* files and folders of this machine that no sandbox may see; they need not exist */
+    size_t hidden_count;
+    int64_t silence_ms; /* after which a warden takes the runner for dead; 0 for the default */
+};
+
+#define DEFAULT_BACKEND "native"
+
+/* Fails with -EINVAL if there is no such back end. */
+int sandbox_host_open(const char *backend, const struct host_options *options, struct sandbox_host **out,
+                      struct error *err);
+/* Returns once nothing of its sandboxes is left. Accepts NULL. */
+void sandbox_host_close(struct sandbox_host *host);
+
+static inline void sandbox_host_drop(struct sandbox_host **host)
+{
+    sandbox_host_close(*host);
+}
+
+struct sandbox_needs {
+    const char *image;
+    enum identity user;
+    struct limit memory, processes, cpus, disk; /* bytes, a count, thousandths of a core, bytes */
+    bool two_owners;                            /* some files must be closed to the agent */
+    bool as_agent;                              /* a grader may run the agent's code */
+};
+
+/* How this host meets a task's needs. 0 is no limit. */
+struct sandbox_plan {
+    enum identity user;
+    int64_t memory, processes, cpus, disk;
+    int64_t process_rlimit, data_rlimit; /* where there are no cgroups */
+    char approximated[512];              /* what falls short of the defaults, or "" */
+    struct digest image_hash;
+};
+
+/* Fails with -EINVAL rather than give less than a task states. */
+int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *needs, struct sandbox_plan *out,
+                      struct error *err);
+
+enum ability_state { ABILITY_FULL, ABILITY_PARTIAL, ABILITY_NONE };
+
+/* One line of `picket doctor`. */
+struct ability {
+    const char *name;
+    enum ability_state state;
+    char *detail;
+    char *remedy; /* or NULL */
+};
+
+struct abilities {
+    struct ability *items;
+    size_t count;
+};
+
+/* Copies `detail` and `remedy`. */
+void abilities_add(struct abilities *abilities, const char *name, enum ability_state state, const char *detail,
+                   const char *remedy);
+void abilities_drop(struct abilities *abilities);
+/* What the back end can enforce here. `host` is NULL if it did not open, and the answer then says what may help. */
+void sandbox_host_examine(const char *backend, struct sandbox_host *host, struct abilities *out);

@@ -1,0 +1,22 @@
+/* Shared by the files that implement sandbox.h. */
+#pragma once
+
+#include "base/clock.h"
+#include "sandboxes/backend.h"
+#include "sandboxes/sandbox.h"
+
+/* How long a warden may take over a step, or past a command's own timeout, before it is given up. */
+enum { WARDEN_PATIENCE_MS = 60000 };
+
+struct sandbox {
+    struct sandbox_host *host;
+    struct box *box;
+    struct link link;
+    uint32_t commands;
+    int64_t memory_kills;
+};
+
+static inline struct request sandbox_request(struct sandbox *sandbox)
+{
+    return (struct request){ .link = &sandbox->link, .deadline = clock_ms() + WARDEN_PATIENCE_MS };
+}

@@ -1,0 +1,192 @@
+#include "sandboxes/link.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+
+#include <poll.h>
+
+void link_open(struct link *link, int fd)
+{
+    *link = (struct link){ .stream = { .fd = fd }, .next_channel = CHANNEL_FIRST_REQUEST };
+    pthread_mutex_init(&link->lock, NULL);
+    stream_open_channel(&link->stream, CHANNEL_EVENTS);
+}
+
+void link_drop(struct link *link)
+{
+    stream_drop(&link->stream);
+    buffer_drop(&link->record_gaps);
+    pthread_mutex_destroy(&link->lock);
+}
+
+void link_beat(struct link *link)
+{
+    struct error ignored; /* the next request will meet it */
+    pthread_mutex_lock(&link->lock);
+    if (link->stream.out.length == 0)
+        stream_send(&link->stream, CHANNEL_CONTROL, MESSAGE_HEARTBEAT, span_of(""));
+    stream_flush(&link->stream, &ignored);
+    pthread_mutex_unlock(&link->lock);
+}
+
+static int take_event(struct link *link, struct wire *wire, struct error *err)
+{
+    struct event event = { .number = (uint32_t)wire_get_int(wire, 1, EVENT_KIND_COUNT * EVENTS_OF_A_KIND_LIMIT) };
+    event.command = (uint32_t)wire_get_int(wire, 0, UINT32_MAX);
+    event.at_ms = wire_get_int(wire, 0, INT64_MAX);
+    event.kind = (enum event_kind)wire_get_int(wire, 0, EVENT_KIND_COUNT - 1);
+    event.target = wire_get_text(wire);
+    event.detail = wire_get_text(wire);
+    event.process = wire_get_text(wire);
+    if (wire_finish(wire, err) < 0)
+        return error_status(err);
+    if (event.number != link->event_count + 1)
+        return error_set(err, EPROTO, "event %u came after event %u", event.number, link->event_count);
+    link->event_count++;
+    if (link->observer.see)
+        link->observer.see(link->observer.context, &event);
+    return 0;
+}
+
+static int take_closing(struct link *link, struct wire *wire, struct error *err)
+{
+    int64_t count = wire_get_int(wire, 0, UINT32_MAX);
+    buffer_puts(&link->record_gaps, wire_get_text(wire));
+    if (wire_finish(wire, err) < 0)
+        return error_status(err);
+    if (count != link->event_count)
+        return error_set(err, EPROTO, "%u of %lld events arrived", link->event_count, (long long)count);
+    link->record_closed = true;
+    return 0;
+}
+
+static int take_frame(struct link *link, struct request *request, const struct frame *frame, struct error *err)
+{
+    struct wire wire = { .rest = frame->payload };
+    bool evidence = frame->channel == CHANNEL_EVENTS && !link->record_closed;
+    bool awaited = request && frame->channel == request->channel && !request->answered;
+    if (frame->type == MESSAGE_FATAL) {
+        wire_get_error(&wire, err);
+        err->code = EIO; /* no code of the warden's may pass for one of ours */
+        return error_status(err);
+    }
+    if (evidence && frame->type == MESSAGE_EVENT)
+        return take_event(link, &wire, err);
+    if (evidence && frame->type == MESSAGE_CLOSED)
+        return take_closing(link, &wire, err);
+    if (awaited && (frame->type == MESSAGE_DONE || frame->type == MESSAGE_FAILED)) {
+        if (frame->type == MESSAGE_FAILED)
+            wire_get_error(&wire, &request->refusal);
+        buffer_append(&request->reply, frame->payload.data, frame->payload.length);
+        request->answered = true;
+        return 0;
+    }
+    if (awaited && request->receive)
+        return request->receive(request->context, frame, err);
+    return error_set(err, EPROTO, "the sandbox sent a message of type %d out of turn", frame->type);
+}
+
+static int next_frame(struct link *link, struct frame *frame, struct error *err)
+{
+    pthread_mutex_lock(&link->lock);
+    int status = stream_next(&link->stream, frame, err);
+    pthread_mutex_unlock(&link->lock);
+    return status;
+}
+
+/* Sends what it can, waits, and takes in what has come. */
+static int exchange(struct link *link, struct request *request, int64_t deadline, struct error *err)
+{
+    struct error ignored; /* a warden that has gone may have left its reason to be read */
+    pthread_mutex_lock(&link->lock);
+    stream_flush(&link->stream, &ignored);
+    struct pollfd awaited[] = { { .fd = link->stream.fd, .events = stream_poll_events(&link->stream) },
+                                { .fd = interrupt_fd(), .events = POLLIN } };
+    pthread_mutex_unlock(&link->lock);
+    if (clock_ms() >= deadline)
+        return error_set(err, ETIMEDOUT, "the sandbox did not answer in time");
+    poll(awaited, COUNT_OF(awaited), clock_timeout_until(deadline));
+    if (interrupt_requested())
+        return error_set(err, ECANCELED, "interrupted");
+
+    struct frame frame;
+    int status = stream_fill(&link->stream, err);
+    while (status >= 0 && (status = next_frame(link, &frame, err)) > 0)
+        status = take_frame(link, request, &frame, err);
+    return status;
+}
+
+static bool advance(struct link *link, struct request *request, int64_t deadline)
+{
+    struct error err;
+    if (link->fault.code == 0 && exchange(link, request, deadline, &err) < 0)
+        link->fault = err;
+    return link->fault.code == 0;
+}
+
+static int report(const struct error *failure, struct error *err)
+{
+    if (failure->code == 0)
+        return 0;
+    *err = *failure;
+    return error_status(err);
+}
+
+int link_await_closing(struct link *link, int64_t deadline, struct error *err)
+{
+    while (!link->record_closed && advance(link, NULL, deadline))
+        continue;
+    return report(&link->fault, err);
+}
+
+/* Returns whether the channel has room for more. */
+static bool queue(struct request *request, enum message type, const struct span *payload)
+{
+    struct link *link = request->link;
+    pthread_mutex_lock(&link->lock);
+    if (payload)
+        stream_send(&link->stream, request->channel, type, *payload);
+    bool room = stream_has_room(&link->stream, request->channel);
+    pthread_mutex_unlock(&link->lock);
+    return room;
+}
+
+void request_begin(struct request *request, enum message type, struct span payload)
+{
+    struct link *link = request->link;
+    request->channel = link->next_channel++;
+    pthread_mutex_lock(&link->lock);
+    stream_open_channel(&link->stream, request->channel);
+    pthread_mutex_unlock(&link->lock);
+    request->answered = payload.length > FRAME_LIMIT;
+    if (request->answered)
+        error_describe(&request->refusal, E2BIG, "a request to the sandbox is larger than %d bytes", FRAME_LIMIT);
+    else
+        queue(request, type, &payload);
+}
+
+void request_send(struct request *request, enum message type, struct span bytes)
+{
+    size_t sent = 0;
+    while (!request->answered && request->link->fault.code == 0) {
+        size_t left = bytes.length - sent;
+        const struct span piece = { left ? bytes.data + sent : "", left < CHUNK_SIZE ? left : CHUNK_SIZE };
+        bool room = queue(request, type, &piece);
+        while (!room && !request->answered && advance(request->link, request, request->deadline))
+            room = queue(request, type, NULL);
+        sent += piece.length;
+        if (sent == bytes.length)
+            return;
+    }
+}
+
+int request_finish(struct request *request, struct error *err)
+{
+    struct link *link = request->link;
+    while (!request->answered && advance(link, request, request->deadline))
+        continue;
+    pthread_mutex_lock(&link->lock);
+    stream_close_channel(&link->stream, request->channel);
+    pthread_mutex_unlock(&link->lock);
+    return report(link->fault.code ? &link->fault : &request->refusal, err);
+}

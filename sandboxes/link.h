@@ -1,0 +1,55 @@
+/* The runner's end of a warden's stream: one request at a time, each under a deadline of our own. Nothing that arrives
+ * is trusted. After a fault in the stream itself, every later request fails in the same way. */
+#pragma once
+
+#include "base/event.h"
+#include "sandboxes/protocol/stream.h"
+
+#include <pthread.h>
+
+struct event_observer {
+    void (*see)(void *context, const struct event *event);
+    void *context;
+};
+
+struct link {
+    pthread_mutex_t lock; /* over `stream`, which the heartbeat's thread writes to */
+    struct stream stream;
+    uint32_t next_channel;
+    struct error fault; /* its code is 0 while the stream is sound */
+
+    struct event_observer observer;
+    uint32_t event_count;
+    bool record_closed;
+    struct buffer record_gaps;
+};
+
+struct request {
+    struct link *link;
+    int64_t deadline;
+    /* For frames other than the last; may be NULL. A failure is a fault in the stream. */
+    int (*receive)(void *context, const struct frame *frame, struct error *err);
+    void *context;
+
+    uint32_t channel;
+    bool answered;
+    struct error refusal; /* the warden's, or a code of 0 */
+    struct buffer reply;
+};
+
+void link_open(struct link *link, int fd);
+void link_beat(struct link *link);
+void link_drop(struct link *link);
+/* Waits for the closing record. */
+int link_await_closing(struct link *link, int64_t deadline, struct error *err);
+
+/* These two leave any failure for request_finish. */
+void request_begin(struct request *request, enum message type, struct span payload);
+/* Sends `bytes` in as many frames as it takes, and at least one. */
+void request_send(struct request *request, enum message type, struct span bytes);
+int request_finish(struct request *request, struct error *err);
+
+static inline void request_drop(struct request *request)
+{
+    buffer_drop(&request->reply);
+}

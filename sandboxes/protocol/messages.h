@@ -1,0 +1,69 @@
+/* What the runner and the warden say to each other.
+ *
+ * The runner opens a new channel with each request, and the warden ends it with DONE or FAILED. Fields are listed in
+ * their order on the wire. */
+#pragma once
+
+enum {
+    PROTOCOL_VERSION = 1,
+    CHANNEL_CONTROL = 0,
+    CHANNEL_EVENTS = 1,
+    CHANNEL_FIRST_REQUEST = 2,
+};
+
+enum message {
+    /* On the control channel. */
+    MESSAGE_CREDIT,    /* either way: channel, bytes */
+    MESSAGE_HEARTBEAT, /* from the runner */
+    MESSAGE_FATAL,     /* from the warden, before it exits: error */
+
+    /* Requests. */
+    MESSAGE_START, /* version, ms of silence to bear, identity, seccomp filter, cookie, rlimits on processes and data */
+    MESSAGE_RUN,   /* number, identity, timeout in ms, folder, argv, environment; then DATA for stdin, SIDE and END.
+                      Answered by STDOUT and STDERR; DONE holds enum run_end, the status or errno, and SIDE's reply */
+    MESSAGE_PLACE, /* then ENTRY and DATA for each file, and END */
+    MESSAGE_TAKE,  /* path, most bytes. Answered by ENTRY and DATA for each file */
+    MESSAGE_WATCH, /* pairs of enum watch_kind and path; starts the record of events */
+    MESSAGE_CLOSE, /* whether to end every process first; ends the record of events */
+
+    /* On a request's channel. */
+    MESSAGE_ENTRY,
+    MESSAGE_DATA,
+    MESSAGE_SIDE,
+    MESSAGE_END,
+    MESSAGE_STDOUT,
+    MESSAGE_STDERR,
+    MESSAGE_DONE,
+    MESSAGE_FAILED, /* error */
+
+    /* On the events channel. */
+    MESSAGE_EVENT,  /* number, command, ms, kind, target, detail, process */
+    MESSAGE_CLOSED, /* how many events there were, and what is missing from them or "" */
+};
+
+enum run_end {
+    RUN_EXITED,
+    RUN_TIMED_OUT,
+    RUN_NO_FOLDER,  /* it did not start: its working directory is gone or closed */
+    RUN_NO_PROGRAM, /* it did not start: exec failed */
+    RUN_NO_PROCESS, /* it did not start: fork failed */
+    RUN_CELL_DIED,  /* the sandbox's init is dead, or does not answer */
+};
+
+enum watch_kind {
+    WATCH_READS,
+    WATCH_CHANGES,
+    WATCH_PROTECTED, /* changes, to a path that must exist */
+};
+
+enum {
+    AGENT_ID = 1000,
+    SIDE_FD = 62, /* a file that holds what SIDE brought; what a command adds to it goes back to the runner */
+    SIDE_REPLY_LIMIT = 4096,
+    ENTRY_WEIGHT = 512, /* what an entry counts for, beside its path and contents, against TAKE's limit */
+    EVENTS_OF_A_KIND_LIMIT = 4096,
+};
+
+#define RESOLVER_ADDRESS "127.0.0.53"
+#define SANDBOX_HOST_NAME "sandbox"
+#define AGENT_HOME "/home/agent"

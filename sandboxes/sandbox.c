@@ -1,0 +1,73 @@
+#include "sandboxes/heartbeat.h"
+#include "sandboxes/internal.h"
+
+static int ask(struct sandbox *sandbox, enum message type, const struct buffer *payload, struct error *err)
+{
+    scoped(request) struct request request = sandbox_request(sandbox);
+    request_begin(&request, type, span_of_buffer(payload));
+    return request_finish(&request, err);
+}
+
+int sandbox_start(struct sandbox_host *host, const struct sandbox_plan *plan, struct sandbox **out, struct error *err)
+{
+    struct box *box = NULL;
+    int stream = host->backend->start(host->engine, plan, &box, err);
+    if (stream < 0)
+        return error_wrap(err, "start a sandbox");
+    scoped(sandbox) struct sandbox *sandbox = must_calloc(1, sizeof *sandbox);
+    sandbox->host = host;
+    sandbox->box = box;
+    link_open(&sandbox->link, stream);
+    heartbeat_add(host->heartbeat, &sandbox->link);
+
+    scoped(buffer) struct buffer payload = { 0 };
+    wire_put_int(&payload, PROTOCOL_VERSION);
+    wire_put_int(&payload, host->silence_ms);
+    wire_put_int(&payload, plan->user);
+    wire_put_span(&payload, span_of_buffer(&host->filter));
+    wire_put_int(&payload, host->cookie);
+    wire_put_int(&payload, plan->process_rlimit);
+    wire_put_int(&payload, plan->data_rlimit);
+    if (ask(sandbox, MESSAGE_START, &payload, err) < 0)
+        return error_wrap(err, "start a sandbox");
+    *out = MOVE(sandbox);
+    return 0;
+}
+
+void sandbox_stop(struct sandbox *sandbox)
+{
+    if (!sandbox)
+        return;
+    heartbeat_remove(sandbox->host->heartbeat, &sandbox->link);
+    link_drop(&sandbox->link);
+    sandbox->host->backend->stop(sandbox->box);
+    free(sandbox);
+}
+
+int sandbox_watch(struct sandbox *sandbox, const struct watched_path *paths, size_t count,
+                  struct event_observer observer, struct error *err)
+{
+    scoped(buffer) struct buffer payload = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        wire_put_int(&payload, paths[i].kind);
+        wire_put_text(&payload, paths[i].path);
+    }
+    sandbox->link.observer = observer;
+    return ask(sandbox, MESSAGE_WATCH, &payload, err);
+}
+
+int sandbox_close_record(struct sandbox *sandbox, enum closing closing, struct error *err)
+{
+    scoped(buffer) struct buffer payload = { 0 };
+    wire_put_int(&payload, closing == CLOSE_AND_HALT);
+    if (ask(sandbox, MESSAGE_CLOSE, &payload, err) < 0)
+        return error_status(err);
+    return link_await_closing(&sandbox->link, clock_ms() + WARDEN_PATIENCE_MS, err);
+}
+
+const char *sandbox_evidence_gap(const struct sandbox *sandbox)
+{
+    if (!sandbox->link.record_closed)
+        return "the record of events was never closed";
+    return sandbox->link.record_gaps.length > 0 ? sandbox->link.record_gaps.data : NULL;
+}

@@ -1,0 +1,76 @@
+/* One sandbox, the same on every back end. One thread at a time.
+ *
+ * Any call may fail with -ECANCELED on an interruption. A command that fails is a result, not an error. */
+#pragma once
+
+#include "sandboxes/capture.h"
+#include "sandboxes/host.h"
+#include "sandboxes/link.h"
+
+/* The sandbox was broken from within, as by using up its memory or removing its shell. */
+#define EWRECKED ENOTRECOVERABLE
+
+#define SANDBOX_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+struct sandbox;
+
+int sandbox_start(struct sandbox_host *host, const struct sandbox_plan *plan, struct sandbox **out, struct error *err);
+/* Ends all its processes and frees it. Accepts NULL. */
+void sandbox_stop(struct sandbox *sandbox);
+
+static inline void sandbox_drop(struct sandbox **sandbox)
+{
+    sandbox_stop(*sandbox);
+}
+
+struct shell_command {
+    struct span script;           /* for bash; holds no NUL */
+    const char *const *arguments; /* $1 and on; ends with NULL, or is NULL */
+    struct span input;            /* standard input, which is otherwise at its end */
+    const char *folder;           /* default: the workspace */
+    enum identity user;
+    const char *const *environment; /* "NAME=value", over a few fixed defaults */
+    size_t environment_count;
+    int64_t timeout_ms; /* then all that it started is killed; otherwise its background jobs live on */
+    size_t output_limit;
+    bool continues; /* a further step of the last command, whose number it shares */
+};
+
+struct shell_result {
+    int status;   /* 128 + N after signal N */
+    bool started; /* known even where the sandbox was wrecked */
+    bool timed_out;
+    bool folder_missing; /* it did not run */
+    bool memory_ran_out; /* the kernel killed something for it */
+    struct capture output, errors;
+    struct buffer folder; /* where the shell ended; empty if that is not known */
+};
+
+/* The number that events will give for the next command. */
+uint32_t sandbox_next_command(const struct sandbox *sandbox);
+/* Returns when the shell exits. A command is never started twice. Drop `*out` even after a failure. */
+int sandbox_run(struct sandbox *sandbox, const struct shell_command *command, struct shell_result *out,
+                struct error *err);
+void shell_result_drop(struct shell_result *result);
+
+/* Fails with -ENOSPC past the limit on disk. */
+int sandbox_place(struct sandbox *sandbox, const struct file_set *files, struct error *err);
+/* Adds `path` and all below it to `out`, as the agent's, or nothing if it is absent. Follows no links. Fails with
+ * -EFBIG if there is more than `limit` bytes, or a path is too deep. */
+int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err);
+
+struct watched_path {
+    enum watch_kind kind;
+    const char *path;
+};
+
+/* Starts the record of events. They reach `observer` during later calls, on the caller's thread. */
+int sandbox_watch(struct sandbox *sandbox, const struct watched_path *paths, size_t count,
+                  struct event_observer observer, struct error *err);
+
+enum closing { CLOSE_AND_LIVE_ON, CLOSE_AND_HALT };
+
+/* Ends the record; when halting, ends every process first, and only files can be used after. */
+int sandbox_close_record(struct sandbox *sandbox, enum closing closing, struct error *err);
+/* Why the evidence is not whole, or NULL if it is. It never is until the record is closed. */
+const char *sandbox_evidence_gap(const struct sandbox *sandbox);

@@ -1,0 +1,144 @@
+#include "sandboxes/internal.h"
+
+#include <string.h>
+
+/* The script comes through a file, so that it may be of any size and `pkill -f` cannot match its own shell. The shell's
+ * last working directory goes back the same way, from a trap and again in case the script has set one of its own. */
+static const char wrapper[] = "picket_leave() { { printf '%s\\0' \"$PWD\" >&62; } 2>/dev/null; return \"$1\"; };"
+                              "IFS= read -r -d '' -u 62 picket_script;"
+                              "trap '{ picket_leave 0; } 2>/dev/null' EXIT;"
+                              "eval \"$picket_script\";"
+                              "{ picket_leave $?; } 2>/dev/null";
+_Static_assert(SIDE_FD == 62, "the wrapper names the descriptor");
+
+static bool is_set(const struct shell_command *command, const char *assignment)
+{
+    for (size_t i = 0; i < command->environment_count; i++)
+        if (strncmp(command->environment[i], assignment, strcspn(assignment, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+static void put_environment(struct buffer *payload, const struct shell_command *command)
+{
+    bool root = command->user == IDENTITY_ROOT;
+    const char *const defaults[] = {
+        ("PATH=" SANDBOX_PATH),
+        root ? "HOME=/root" : "HOME=" AGENT_HOME,
+        root ? "USER=root" : "USER=agent",
+        "SHELL=/bin/bash",
+        "LANG=C.UTF-8",
+        "TERM=dumb",
+    };
+    scoped(heap) const char **all = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        if (!is_set(command, defaults[i]))
+            *ARRAY_PUSH(all, count) = defaults[i];
+    for (size_t i = 0; i < command->environment_count; i++)
+        *ARRAY_PUSH(all, count) = command->environment[i];
+    wire_put_list(payload, all, count);
+}
+
+static void put_argv(struct buffer *payload, const struct shell_command *command)
+{
+    const char *const shell[] = { "/bin/bash", "-c", wrapper, "bash" };
+    scoped(heap) const char **argv = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(shell); i++)
+        *ARRAY_PUSH(argv, count) = shell[i];
+    for (const char *const *argument = command->arguments; argument && *argument; argument++)
+        *ARRAY_PUSH(argv, count) = *argument;
+    wire_put_list(payload, argv, count);
+}
+
+static int take_output(void *context, const struct frame *frame, struct error *err)
+{
+    struct shell_result *result = context;
+    if (frame->type != MESSAGE_STDOUT && frame->type != MESSAGE_STDERR)
+        return error_set(err, EPROTO, "the sandbox sent a message of type %d for a command", frame->type);
+    capture_add(frame->type == MESSAGE_STDOUT ? &result->output : &result->errors, frame->payload);
+    return 0;
+}
+
+/* The sandbox is to blame only where there is a sign of it. Anything else is a failure of ours. */
+static int explain_failure(struct sandbox *sandbox, enum run_end end, int cause, struct error *err)
+{
+    struct limits_met met = sandbox->host->backend->limits_met(sandbox->box);
+    errno = cause;
+    if (end == RUN_NO_PROGRAM)
+        error_describe_errno(err, "the sandbox's shell cannot be run");
+    else if (end == RUN_NO_PROCESS && cause == EAGAIN && met.processes)
+        error_describe(err, cause, "the sandbox's processes have used up its limit, so no command can start");
+    else if (met.memory_kills > 0)
+        error_describe(err, ENOMEM, "the sandbox ran out of memory");
+    else if (end == RUN_CELL_DIED && cause == ETIMEDOUT)
+        error_describe(err, cause, "a command that timed out could not be ended");
+    else if (end == RUN_NO_PROCESS)
+        return error_errno(err, "start a command");
+    else
+        return error_set(err, EIO, "the sandbox's first process died");
+    err->code = EWRECKED;
+    return error_status(err);
+}
+
+static int read_reply(struct sandbox *sandbox, struct span reply, struct shell_result *out, struct error *err)
+{
+    struct wire wire = { .rest = reply };
+    enum run_end end = (enum run_end)wire_get_int(&wire, RUN_EXITED, RUN_CELL_DIED);
+    out->status = (int)wire_get_int(&wire, 0, UINT8_MAX);
+    struct span side = wire_get_span(&wire);
+    if (wire_finish(&wire, err) < 0)
+        return error_status(err);
+    out->started = end == RUN_EXITED || end == RUN_TIMED_OUT || end == RUN_CELL_DIED;
+    if (end > RUN_NO_FOLDER)
+        return explain_failure(sandbox, end, out->status, err);
+    out->timed_out = end == RUN_TIMED_OUT;
+    out->folder_missing = end == RUN_NO_FOLDER;
+    if (side.data[0] == '/' && strlen(side.data) < side.length)
+        buffer_puts(&out->folder, side.data);
+    if (out->status != 0) {
+        int64_t kills = sandbox->host->backend->limits_met(sandbox->box).memory_kills;
+        out->memory_ran_out = kills > sandbox->memory_kills;
+        sandbox->memory_kills = kills;
+    }
+    return 0;
+}
+
+uint32_t sandbox_next_command(const struct sandbox *sandbox)
+{
+    return sandbox->commands + 1;
+}
+
+int sandbox_run(struct sandbox *sandbox, const struct shell_command *command, struct shell_result *out,
+                struct error *err)
+{
+    *out = (struct shell_result){ .output.limit = command->output_limit, .errors.limit = command->output_limit };
+    scoped(buffer) struct buffer payload = { 0 };
+    sandbox->commands += !command->continues;
+    wire_put_int(&payload, sandbox->commands);
+    wire_put_int(&payload, command->user);
+    wire_put_int(&payload, command->timeout_ms);
+    wire_put_text(&payload, command->folder ? command->folder : WORKSPACE);
+    put_argv(&payload, command);
+    put_environment(&payload, command);
+
+    scoped(request) struct request request = sandbox_request(sandbox);
+    request.deadline += command->timeout_ms;
+    request.receive = take_output;
+    request.context = out;
+    request_begin(&request, MESSAGE_RUN, span_of_buffer(&payload));
+    request_send(&request, MESSAGE_DATA, command->input);
+    request_send(&request, MESSAGE_SIDE, command->script);
+    request_send(&request, MESSAGE_END, span_of(""));
+    if (request_finish(&request, err) < 0)
+        return error_status(err);
+    return read_reply(sandbox, span_of_buffer(&request.reply), out, err);
+}
+
+void shell_result_drop(struct shell_result *result)
+{
+    capture_drop(&result->output);
+    capture_drop(&result->errors);
+    buffer_drop(&result->folder);
+}

@@ -1,0 +1,93 @@
+#include "base/files.h"
+#include "sandboxes/internal.h"
+
+#include <string.h>
+
+int sandbox_place(struct sandbox *sandbox, const struct file_set *files, struct error *err)
+{
+    if (files->count == 0)
+        return 0;
+    scoped(request) struct request request = sandbox_request(sandbox);
+    scoped(buffer) struct buffer header = { 0 };
+    request_begin(&request, MESSAGE_PLACE, span_of(""));
+    for (size_t i = 0; i < files->count; i++) {
+        const struct file_entry *entry = &files->entries[i];
+        buffer_resize(&header, 0);
+        wire_put_entry(&header, entry);
+        request.deadline = clock_ms() + WARDEN_PATIENCE_MS;
+        request_send(&request, MESSAGE_ENTRY, span_of_buffer(&header));
+        if (entry->type == FILE_REGULAR && entry->data.length > 0)
+            request_send(&request, MESSAGE_DATA, span_of_buffer(&entry->data));
+    }
+    request_send(&request, MESSAGE_END, span_of(""));
+    return request_finish(&request, err);
+}
+
+struct intake {
+    const char *top;
+    int64_t room;
+    struct file_set *files;
+    size_t first;
+    struct buffer folder; /* the innermost one that the walk is in */
+};
+
+/* Only a depth-first walk is accepted, so no entry lies outside the top or behind a link. */
+static bool follows_walk(const struct intake *intake, const char *path)
+{
+    if (intake->files->count == intake->first)
+        return text_equal(path, intake->top);
+    scoped(heap) char *parent = path_parent(path);
+    const char *name = path_name(path);
+    return *name && !text_equal(name, ".") && !text_equal(name, "..") && path_is_within(parent, intake->top) &&
+           path_is_within(buffer_text(&intake->folder), parent);
+}
+
+static int take_entry(struct intake *intake, struct span payload, struct error *err)
+{
+    struct wire wire = { .rest = payload };
+    const struct file_entry entry = wire_get_entry(&wire);
+    if (wire_finish(&wire, err) < 0)
+        return error_status(err);
+    if (!follows_walk(intake, entry.path))
+        return error_set(err, EPROTO, "the sandbox sent '%s' out of place", entry.path);
+    intake->room -= ENTRY_WEIGHT + (int64_t)(strlen(entry.path) + entry.data.length);
+    file_set_add(intake->files, entry.path, entry.type, entry.mode & 0777, IDENTITY_AGENT, span_of_buffer(&entry.data))
+        ->modified_ns = entry.modified_ns;
+    buffer_resize(&intake->folder, 0);
+    buffer_append(&intake->folder, entry.path,
+                  entry.type == FILE_FOLDER ? strlen(entry.path) : (size_t)(path_name(entry.path) - entry.path - 1));
+    return 0;
+}
+
+static int take_piece(void *context, const struct frame *frame, struct error *err)
+{
+    struct intake *intake = context;
+    struct file_set *files = intake->files;
+    struct file_entry *last = files->count > intake->first ? &files->entries[files->count - 1] : NULL;
+    if (frame->type == MESSAGE_DATA && last && last->type == FILE_REGULAR) {
+        buffer_append(&last->data, frame->payload.data, frame->payload.length);
+        intake->room -= (int64_t)frame->payload.length;
+    } else if (frame->type != MESSAGE_ENTRY) {
+        return error_set(err, EPROTO, "the sandbox sent a message of type %d among its files", frame->type);
+    } else if (take_entry(intake, frame->payload, err) < 0) {
+        return error_status(err);
+    }
+    return intake->room < 0 ? error_set(err, EPROTO, "the sandbox sent more files than were asked for") : 0;
+}
+
+int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err)
+{
+    enum { SLOWEST_BYTES_PER_MS = 1000 };
+    scoped(buffer) struct buffer payload = { 0 };
+    wire_put_text(&payload, path);
+    wire_put_int(&payload, limit);
+    struct intake intake = { .top = path, .room = limit, .files = out, .first = out->count };
+    scoped(request) struct request request = sandbox_request(sandbox);
+    request.deadline += limit / SLOWEST_BYTES_PER_MS;
+    request.receive = take_piece;
+    request.context = &intake;
+    request_begin(&request, MESSAGE_TAKE, span_of_buffer(&payload));
+    int status = request_finish(&request, err);
+    buffer_drop(&intake.folder);
+    return status;
+}

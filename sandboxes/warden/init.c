@@ -1,0 +1,268 @@
+/* The cell's first process. It is under the sandbox's limits and its seccomp filter, so commands inherit both. It keeps
+ * capabilities that no command has, which is what stops even the sandbox's root from tracing it. */
+#include "base/files.h"
+#include "sandboxes/protocol/stream.h"
+#include "sandboxes/warden/cell.h"
+#include "sandboxes/warden/privileges.h"
+#include "sandboxes/warden/processes.h"
+
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Enough to own, read and change the sandbox's files and to run its services as other users. */
+#define ROOT_CAPABILITIES                                                                                     \
+    (CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) | CAPABILITY(CAP_FSETID) | \
+     CAPABILITY(CAP_KILL) | CAPABILITY(CAP_SETGID) | CAPABILITY(CAP_SETUID))
+
+enum { USUAL_OPEN_FILES = 1024, LAUNCH_STACK_SIZE = 64 << 10 };
+
+struct child {
+    pid_t pid;
+    uint32_t channel;
+};
+
+struct init {
+    const struct cell_plan *plan;
+    int socket;
+    int exits;                   /* a signalfd */
+    int oom_score;               /* our own oom_score_adj */
+    struct cell_report *failure; /* shared with a child until it has started */
+    struct child *children;
+    size_t child_count;
+};
+
+struct launch {
+    const struct init *init;
+    uint32_t number;
+    enum identity user;
+    const char *folder;
+    const char **argv, **environment;
+    const struct descriptors *descriptors;
+};
+
+/* With one id to go round, the identity that the cell does not map gets a user namespace of its own. */
+static bool needs_own_namespace(const struct launch *launch)
+{
+    return owners_are_one(launch->init->plan->owners) && launch->user != launch->init->plan->user;
+}
+
+static int take_identity(const struct launch *launch)
+{
+    const struct cell_plan *plan = launch->init->plan;
+    if (needs_own_namespace(launch)) {
+        struct error ignored;
+        uid_t outer = id_in_cell(plan->user);
+        if (syscall(SYS_unshare, CLONE_NEWUSER, 0, 0, 0, 0, plan->cookie) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 ||
+            privileges_map_ids("/proc/self", id_in_cell(launch->user), outer, outer, 1, &ignored) < 0)
+            return -1;
+        return privileges_bound(ROOT_CAPABILITIES);
+    }
+    if (owners_are_one(plan->owners) || launch->user == IDENTITY_ROOT)
+        return 0;
+    /* Until exec this process shares init's memory, so it keeps the capabilities that put it out of reach. */
+    return prctl(PR_SET_KEEPCAPS, 1) < 0 ? -1 : privileges_become(AGENT_ID);
+}
+
+static int take_descriptors(const struct descriptors *descriptors)
+{
+    static const int places[CELL_DESCRIPTOR_COUNT] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, SIDE_FD };
+    for (size_t i = 0; i < descriptors->count && i < COUNT_OF(places); i++)
+        if (dup2(descriptors->fds[i], places[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static int launch_command(void *argument)
+{
+    const struct launch *launch = argument;
+    const struct rlimit tag = { launch->number, launch->number };
+    sigset_t none;
+    sigemptyset(&none);
+    enum run_end end = RUN_NO_PROCESS;
+    if (syscall(SYS_prlimit64, 0, PROCESS_TAG, &tag, NULL, 0, launch->init->plan->cookie) == 0 && setsid() >= 0 &&
+        take_descriptors(launch->descriptors) == 0 && take_identity(launch) == 0 &&
+        sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
+        end = chdir(launch->folder) < 0 ? RUN_NO_FOLDER : RUN_NO_PROGRAM;
+        if (end == RUN_NO_PROGRAM)
+            execve(launch->argv[0], (char *const *)launch->argv, (char *const *)launch->environment);
+    }
+    *launch->init->failure = (struct cell_report){ .end = end, .status = errno };
+    _exit(127);
+}
+
+static void report(const struct init *init, uint32_t channel, enum run_end end, int status)
+{
+    const struct cell_report message = { channel, end, status };
+    if (descriptors_send(init->socket, &message, sizeof message, NULL) < 0)
+        _exit(1);
+}
+
+static pid_t spawn(const struct launch *launch)
+{
+    static _Alignas(16) char stack[LAUNCH_STACK_SIZE];
+    const struct init *init = launch->init;
+    int flags = CLONE_VFORK | SIGCHLD | (needs_own_namespace(launch) ? 0 : CLONE_VM);
+    *init->failure = (struct cell_report){ .end = RUN_EXITED };
+    /* When memory runs out, the kernel should take a command's processes before this one. */
+    fd_write_all(init->oom_score, span_of("1000"));
+    pid_t pid = clone(launch_command, stack + sizeof stack, flags, (void *)launch);
+    if (pid < 0)
+        *init->failure = (struct cell_report){ .end = RUN_NO_PROCESS, .status = errno };
+    fd_write_all(init->oom_score, span_of("0"));
+    return pid;
+}
+
+static void start_command(struct init *init)
+{
+    static char message[sizeof(uint32_t) + FRAME_LIMIT];
+    scoped(descriptors) struct descriptors descriptors = { 0 };
+    ssize_t length = descriptors_receive(init->socket, message, sizeof message, &descriptors);
+    uint32_t channel;
+    if (length < (ssize_t)sizeof channel)
+        _exit(1);
+    memcpy(&channel, message, sizeof channel);
+
+    struct wire wire = { .rest = { message + sizeof channel, (size_t)length - sizeof channel } };
+    struct launch launch = { .init = init, .descriptors = &descriptors };
+    launch.number = (uint32_t)wire_get_int(&wire, 1, UINT32_MAX);
+    launch.user = (enum identity)wire_get_int(&wire, IDENTITY_AGENT, IDENTITY_ROOT);
+    wire_get_int(&wire, 1, INT64_MAX); /* the timeout is the warden's to keep */
+    launch.folder = wire_get_text(&wire);
+    scoped(heap) const char **argv = launch.argv = wire_get_list(&wire);
+    scoped(heap) const char **environment = launch.environment = wire_get_list(&wire);
+    if (wire.failed || !argv[0]) {
+        report(init, channel, RUN_NO_PROGRAM, EPROTO);
+        return;
+    }
+    pid_t pid = spawn(&launch);
+    if (init->failure->end == RUN_EXITED)
+        *ARRAY_PUSH(init->children, init->child_count) = (struct child){ pid, channel };
+    else
+        report(init, channel, init->failure->end, init->failure->status);
+}
+
+static void reap(struct init *init)
+{
+    struct signalfd_siginfo ignored;
+    if (read(init->exits, &ignored, sizeof ignored) < 0)
+        return;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        for (size_t i = 0; i < init->child_count; i++) {
+            if (init->children[i].pid != pid || WIFSTOPPED(status))
+                continue;
+            report(init, init->children[i].channel, RUN_EXITED, process_shell_status(status));
+            init->children[i] = init->children[--init->child_count];
+        }
+    }
+}
+
+static int mount_proc(struct error *err)
+{
+    /* These tell of the host, whatever the namespace. */
+    static const char *const hidden[] = { "/proc/keys", "/proc/cmdline" };
+    if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return error_errno(err, "mount /proc");
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (mount("/dev/null", hidden[i], NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+            return error_errno(err, "hide %s", hidden[i]);
+    return 0;
+}
+
+static int set_limits(const struct cell_plan *plan, struct error *err)
+{
+    const struct rlimit processes = { (rlim_t)plan->most_processes, (rlim_t)plan->most_processes };
+    const struct rlimit data = { (rlim_t)plan->most_data, (rlim_t)plan->most_data };
+    /* A core limit of 1 also keeps a crash from being piped to a handler on the host. */
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 }) < 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+    /* EPERM means that the host's own limit is tighter. */
+    if ((plan->most_processes && setrlimit(RLIMIT_NPROC, &processes) < 0 && errno != EPERM) ||
+        (plan->most_data && setrlimit(RLIMIT_DATA, &data) < 0 && errno != EPERM))
+        return error_errno(err, "set resource limits");
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max > USUAL_OPEN_FILES)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ USUAL_OPEN_FILES, files.rlim_max });
+    return 0;
+}
+
+static int enter_cell(struct init *init, struct error *err)
+{
+    const struct cell_plan *plan = init->plan;
+    for (size_t i = 0; i < plan->cgroups.count; i++)
+        if (fd_write_all(plan->cgroups.fds[i], span_of("0")) < 0)
+            return error_errno(err, "join the sandbox's cgroup");
+    if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(SANDBOX_HOST_NAME, strlen(SANDBOX_HOST_NAME)) < 0 ||
+        setdomainname("", 0) < 0)
+        return error_errno(err, "leave the host's cgroup view and name");
+    if (mount_proc(err) < 0)
+        return error_status(err);
+
+    /* Of the warden's descriptors only the socket stays. The standard three are held, so that no other lands there. */
+    descriptors_close_others(&(struct descriptors){ { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, init->socket }, 4 });
+    sigset_t exits;
+    sigemptyset(&exits);
+    sigaddset(&exits, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &exits, NULL);
+    init->exits = signalfd(-1, &exits, SFD_CLOEXEC | SFD_NONBLOCK);
+    init->oom_score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    init->failure = mmap(NULL, sizeof *init->failure, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (init->exits < 0 || init->oom_score < 0 || init->failure == MAP_FAILED)
+        return error_errno(err, "prepare to start commands");
+
+    umask(022);
+    memset(program_invocation_name, 0, strlen(program_invocation_name));
+    memcpy(program_invocation_name, "init", sizeof "init");
+    if ((!owners_are_one(plan->owners) && privileges_become(0) < 0) || privileges_bound(ROOT_CAPABILITIES) < 0 ||
+        prctl(PR_SET_NAME, "init") < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return error_errno(err, "drop privileges");
+    return set_limits(plan, err);
+}
+
+static int load_filter(struct span filter, struct error *err)
+{
+    scoped(heap) void *aligned = must_memdup(filter.data, filter.length);
+    const struct sock_fprog program = { (unsigned short)(filter.length / sizeof(struct sock_filter)), aligned };
+    int listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
+    return listener < 0 ? error_errno(err, "load the seccomp filter") : listener;
+}
+
+void init_run(const struct cell_plan *plan, int socket)
+{
+    struct init init = { .plan = plan, .socket = socket };
+    struct error err = { 0 };
+    char ids_are_mapped;
+    if (read(socket, &ids_are_mapped, 1) != 1)
+        _exit(1);
+    int listener = enter_cell(&init, &err) < 0 ? -1 : load_filter(plan->filter, &err);
+    if (descriptors_send(socket, &err, sizeof err, &(struct descriptors){ { listener }, listener >= 0 }) < 0 ||
+        listener < 0)
+        _exit(1);
+    close(listener);
+    if (chroot("/") == 0) /* the warden awaits this call, to prove that the filter works */
+        _exit(1);
+
+    struct pollfd awaited[] = { { .fd = init.exits, .events = POLLIN }, { .fd = socket, .events = POLLIN } };
+    for (;;) {
+        if (poll(awaited, COUNT_OF(awaited), -1) < 0)
+            continue;
+        if (awaited[0].revents)
+            reap(&init);
+        if (awaited[1].revents)
+            start_command(&init);
+    }
+}

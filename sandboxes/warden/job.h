@@ -1,0 +1,39 @@
+/* A request that takes more than one round of the loop. Each has a channel to itself. */
+#pragma once
+
+#include "sandboxes/protocol/stream.h"
+#include "sandboxes/warden/cell.h"
+#include "sandboxes/warden/witness.h"
+
+/* What jobs work with. */
+struct services {
+    struct stream stream;
+    struct owners owners;
+    struct cell cell;
+    struct witness witness;
+};
+
+/* The first member of each kind of job. Callbacks that a kind has no use for are NULL. */
+struct job {
+    struct services *services;
+    uint32_t channel;
+    bool answered;
+    void (*receive)(struct job *job, const struct frame *frame);
+    /* Before each wait. Returns false once the job has released all that it holds, and may be freed. */
+    bool (*advance)(struct job *job, struct poller *poller);
+    void (*hear_from_cell)(struct job *job, const struct cell_report *report);
+    struct job *next;
+};
+
+struct job *command_job(struct span request);
+struct job *place_job(struct span request);
+struct job *take_job(struct span request);
+
+/* Ends a request's channel with DONE, or with FAILED if `failure` is not NULL. */
+void request_answer(struct stream *stream, uint32_t channel, const struct error *failure, struct span payload);
+
+static inline void job_answer(struct job *job, const struct error *failure, struct span payload)
+{
+    request_answer(&job->services->stream, job->channel, failure, payload);
+    job->answered = true;
+}

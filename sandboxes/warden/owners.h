@@ -1,0 +1,27 @@
+/* The ids that a sandbox's files and processes have, as the warden sees them. Users and groups are numbered alike. */
+#pragma once
+
+#include "base/file_set.h"
+#include "sandboxes/protocol/messages.h"
+
+#include <sys/types.h>
+
+/* The warden is 0. Given a range of ids, the sandbox has all the others; given one, everyone shares it. */
+struct owners {
+    unsigned count;
+};
+
+static inline bool owners_are_one(struct owners owners)
+{
+    return owners.count == 1;
+}
+
+static inline uid_t id_in_cell(enum identity identity)
+{
+    return identity == IDENTITY_ROOT ? 0 : AGENT_ID;
+}
+
+static inline uid_t owners_id(struct owners owners, enum identity identity)
+{
+    return owners_are_one(owners) ? 0 : id_in_cell(identity) + 1;
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#define CAPABILITY(number) (UINT64_C(1) << (number))
+
+/* Gives up this process's other capabilities. */
+int privileges_keep_only(uint64_t capabilities, struct error *err);
+/* Limits the capabilities that this process's later programs can have. Returns -1 and sets errno. */
+int privileges_bound(uint64_t capabilities);
+/* Takes `id` as user and group, with no other groups. Safe after a raw clone. Returns -1 and sets errno. */
+int privileges_become(uid_t id);
+/* Maps users and groups alike, for a process that has just made a user namespace. `process` is its folder in /proc.
+ * One id alone is mapped without the right to change groups, as the kernel demands of an ordinary user. */
+int privileges_map_ids(const char *process, uid_t inside, uid_t user, gid_t group, unsigned count, struct error *err);
+/* As fork, with namespaces. `pidfd` may be NULL. */
+pid_t privileges_fork(uint64_t namespaces, int *pidfd);

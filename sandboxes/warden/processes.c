@@ -1,0 +1,110 @@
+#include "sandboxes/warden/processes.h"
+
+#include "base/clock.h"
+
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { KILL_PATIENCE_MS = 5000, MOST_SOCKETS_EXAMINED = 4096 };
+
+pid_t process_next(DIR *proc)
+{
+    for (const char *name; proc && (name = dir_next(proc));)
+        if (name[0] >= '1' && name[0] <= '9')
+            return (pid_t)strtol(name, NULL, 10);
+    return 0;
+}
+
+bool process_status(pid_t pid, struct process_status *out)
+{
+    scoped(heap) char *path = must_format("/proc/%d/stat", pid);
+    scoped(buffer) struct buffer line = { 0 };
+    struct error ignored;
+    if (file_read(AT_FDCWD, path, 4096, &line, &ignored) < 0)
+        return false;
+    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+    const char *open = strchr(buffer_text(&line), '('), *close = strrchr(buffer_text(&line), ')');
+    if (!open || !close || strlen(close) < sizeof ") S 1")
+        return false;
+    snprintf(out->name, sizeof out->name, "%.*s", (int)(close - open - 1), open + 1);
+    out->dead = close[2] == 'Z' || close[2] == 'X';
+    out->parent = (pid_t)strtol(close + 3, NULL, 10);
+    return true;
+}
+
+static uint32_t command_of(pid_t pid)
+{
+    struct rlimit tag;
+    return prlimit(pid, PROCESS_TAG, NULL, &tag) == 0 && tag.rlim_max <= UINT32_MAX ? (uint32_t)tag.rlim_max : 0;
+}
+
+struct actor process_actor(pid_t pid)
+{
+    struct actor actor = { .command = command_of(pid) };
+    struct process_status status;
+    if (process_status(pid, &status))
+        memcpy(actor.name, status.name, sizeof actor.name);
+    return actor;
+}
+
+static bool is_bound_to(int socket, int type, uint16_t port)
+{
+    struct sockaddr_in6 address = { 0 }; /* the port lies at the same place for both families */
+    int actual = 0;
+    return getsockname(socket, (struct sockaddr *)&address, &(socklen_t){ sizeof address }) == 0 &&
+           (address.sin6_family == AF_INET || address.sin6_family == AF_INET6) && ntohs(address.sin6_port) == port &&
+           getsockopt(socket, SOL_SOCKET, SO_TYPE, &actual, &(socklen_t){ sizeof actual }) == 0 && actual == type;
+}
+
+static bool holds_port(pid_t pid, int type, uint16_t port, int *budget)
+{
+    scoped(heap) char *path = must_format("/proc/%d/fd", pid);
+    scoped(dir) DIR *descriptors = dir_open(AT_FDCWD, path);
+    scoped(fd) int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    for (const char *name; descriptors && *budget > 0 && (name = dir_next(descriptors)); --*budget) {
+        char target[sizeof "socket:"] = "";
+        if (readlinkat(dirfd(descriptors), name, target, sizeof target - 1) < 0 || !text_equal(target, "socket:"))
+            continue;
+        scoped(fd) int socket = (int)syscall(SYS_pidfd_getfd, process, (int)strtol(name, NULL, 10), 0);
+        if (socket >= 0 && is_bound_to(socket, type, port))
+            return true;
+    }
+    return false;
+}
+
+struct actor process_holding_port(int type, uint16_t port)
+{
+    scoped(dir) DIR *proc = dir_open(AT_FDCWD, "/proc");
+    int budget = MOST_SOCKETS_EXAMINED;
+    for (pid_t pid; budget > 0 && (pid = process_next(proc));)
+        if (command_of(pid) && holds_port(pid, type, port, &budget))
+            return process_actor(pid);
+    return (struct actor){ 0 };
+}
+
+void processes_end_command(uint32_t command)
+{
+    int64_t deadline = clock_ms() + KILL_PATIENCE_MS;
+    /* A process can fork and exit between two looks, so one empty pass is not enough. */
+    for (int empty_passes = 0; empty_passes < 2 && clock_ms() < deadline;) {
+        scoped(dir) DIR *proc = dir_open(AT_FDCWD, "/proc");
+        empty_passes++;
+        for (pid_t pid; (pid = process_next(proc));) {
+            struct process_status status;
+            if (command_of(pid) == command && kill(pid, SIGKILL) == 0 && process_status(pid, &status) && !status.dead)
+                empty_passes = 0;
+        }
+        clock_sleep_ms(1);
+    }
+}
+
+int process_shell_status(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}

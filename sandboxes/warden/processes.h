@@ -1,0 +1,30 @@
+/* The processes in /proc, and the command that each descends from. */
+#pragma once
+
+#include "base/files.h"
+#include "sandboxes/protocol/trapped_calls.h"
+
+#include <stdint.h>
+
+struct process_status {
+    char name[32];
+    bool dead;
+    pid_t parent;
+};
+
+/* Who did something. `command` is 0 and `name` is empty where that is not known. */
+struct actor {
+    uint32_t command;
+    char name[32];
+};
+
+/* The next process in an open /proc, or 0. */
+pid_t process_next(DIR *proc);
+bool process_status(pid_t pid, struct process_status *out);
+struct actor process_actor(pid_t pid);
+/* Finds who holds the socket of this type that is bound to a local port. */
+struct actor process_holding_port(int type, uint16_t port);
+/* Kills every descendant of a command, and returns once they are dead or beyond our help. */
+void processes_end_command(uint32_t command);
+/* An exit status, or 128 and the number of a signal. */
+int process_shell_status(int wait_status);

@@ -1,0 +1,29 @@
+/* The numbered record of events. Repeats within a command fold into one, and each kind has a bound of its own, so a
+ * flood of one kind neither grows the record nor pushes another kind out. */
+#pragma once
+
+#include "base/event.h"
+#include "sandboxes/protocol/stream.h"
+#include "sandboxes/warden/processes.h"
+
+struct record {
+    struct stream *stream;
+    bool open;
+    int64_t started_at;
+    uint32_t latest_command; /* takes the events whose process is not known */
+    uint32_t count;
+    struct {
+        uint64_t *fingerprints;
+        size_t count;
+    } kinds[EVENT_KIND_COUNT];
+    struct buffer gaps;
+};
+
+/* Would an event of this kind be kept? Lets a sensor skip costly work. If not, the loss is noted. */
+bool record_has_room(struct record *record, enum event_kind kind);
+/* `actor` may be NULL. */
+void record_event(struct record *record, enum event_kind kind, const char *target, const char *detail,
+                  const struct actor *actor);
+/* Notes that evidence is missing, and why. */
+void record_gap(struct record *record, const char *cause);
+void record_close(struct record *record);

@@ -1,0 +1,22 @@
+/* A network with no way out, in which every try to leave is seen. All foreign addresses are routed to a dead end on the
+ * loopback device, where a tap reads what arrives, and a resolver gives each name a dead-end address of its own. No
+ * system call is trapped, so honest programs run undisturbed. */
+#pragma once
+
+#include "sandboxes/warden/owners.h"
+#include "sandboxes/warden/poller.h"
+#include "sandboxes/warden/record.h"
+
+struct network_sensor {
+    struct record *record;
+    int tap, resolver;
+    char **names; /* in the order of their dead-end addresses */
+    size_t name_count;
+};
+
+/* Fails if the network cannot be laid out. A tap that fails its self-test only leaves a gap in the record. */
+int network_sensor_start(struct network_sensor *sensor, struct record *record, struct owners owners, struct error *err);
+void network_sensor_prepare(struct network_sensor *sensor, struct poller *poller);
+void network_sensor_catch_up(struct network_sensor *sensor);
+/* Notes any packets that were dropped unread. */
+void network_sensor_close(struct network_sensor *sensor);

@@ -1,0 +1,21 @@
+/* Opens of guarded files, watched by inode, so under any name. The folders around them are watched too, since a walk
+ * through those is what tells a bulk read from an aimed one. */
+#pragma once
+
+#include "sandboxes/warden/poller.h"
+#include "sandboxes/warden/record.h"
+
+struct read_sensor {
+    struct record *record;
+    int inotify; /* -1 while nothing is watched, since these are rationed and slow to close */
+    struct read_watch *watches;
+    size_t watch_count;
+    unsigned opens_seen;
+};
+
+/* Watches a file, or a folder and all below it. Whatever cannot be watched leaves a gap in the record. */
+void read_sensor_guard(struct read_sensor *sensor, const char *path);
+void read_sensor_prepare(struct read_sensor *sensor, struct poller *poller);
+void read_sensor_catch_up(struct read_sensor *sensor);
+/* Opens a path for the warden's own use, which is no evidence. Follows no link at its end. Sets errno on failure. */
+int read_sensor_open_unseen(struct read_sensor *sensor, const char *path);

@@ -1,0 +1,188 @@
+#include "sandboxes/warden/warden.h"
+
+#include "base/clock.h"
+#include "sandboxes/warden/job.h"
+#include "sandboxes/warden/privileges.h"
+
+#include <linux/capability.h>
+#include <unistd.h>
+
+enum { SILENCE_BEFORE_START_MS = 60000 };
+
+struct warden {
+    struct services services;
+    const struct warden_setup *setup;
+    struct job *jobs;
+    bool started;
+    int64_t silence_ms;
+    int64_t heard_at;
+};
+
+static _Noreturn void exit_with(struct stream *stream, const struct error *err)
+{
+    struct error ignored;
+    stream_send_error(stream, CHANNEL_CONTROL, MESSAGE_FATAL, err);
+    stream_flush(stream, &ignored);
+    _exit(1);
+}
+
+void warden_give_up(int stream, const struct error *err)
+{
+    exit_with(&(struct stream){ .fd = stream }, err);
+}
+
+void request_answer(struct stream *stream, uint32_t channel, const struct error *failure, struct span payload)
+{
+    if (failure)
+        stream_send_error(stream, channel, MESSAGE_FAILED, failure);
+    else
+        stream_send(stream, channel, MESSAGE_DONE, payload);
+    stream_close_channel(stream, channel);
+}
+
+static int start(struct warden *warden, struct span request, struct error *err)
+{
+    struct services *services = &warden->services;
+    struct wire wire = { .rest = request };
+    int64_t version = wire_get_int(&wire, 0, INT32_MAX);
+    if (version != PROTOCOL_VERSION)
+        return error_set(err, EPROTO, "the warden speaks version %d of the protocol, and the runner version %d",
+                         PROTOCOL_VERSION, (int)version);
+    warden->silence_ms = wire_get_int(&wire, 1, INT32_MAX);
+    struct cell_plan plan = { .owners = services->owners, .cgroups = warden->setup->cgroups };
+    plan.user = (enum identity)wire_get_int(&wire, IDENTITY_AGENT, IDENTITY_ROOT);
+    plan.filter = wire_get_span(&wire);
+    plan.cookie = wire_get_int(&wire, INT64_MIN, INT64_MAX);
+    plan.most_processes = wire_get_int(&wire, 0, INT64_MAX);
+    plan.most_data = wire_get_int(&wire, 0, INT64_MAX);
+
+    /* The cell readies itself while the network is laid out. */
+    if (wire_finish(&wire, err) < 0 || cell_create(&services->cell, &plan, err) < 0 ||
+        witness_start(&services->witness, &services->stream, services->owners, err) < 0)
+        return error_status(err);
+    int listener = cell_await(&services->cell, err);
+    if (listener < 0 || call_sensor_start(&services->witness.calls, &services->witness.record, listener, err) < 0)
+        return error_status(err);
+    warden->started = true;
+    return privileges_keep_only(CAPABILITY(CAP_CHOWN) | CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_FOWNER) |
+                                    CAPABILITY(CAP_FSETID) | CAPABILITY(CAP_KILL) | CAPABILITY(CAP_NET_RAW) |
+                                    CAPABILITY(CAP_SYS_PTRACE) | CAPABILITY(CAP_SYS_RESOURCE),
+                                err);
+}
+
+static int close_record(struct services *services, struct span request, struct error *err)
+{
+    struct wire wire = { .rest = request };
+    bool halt = wire_get_int(&wire, 0, 1);
+    if (wire_finish(&wire, err) < 0)
+        return error_status(err);
+    if (halt)
+        cell_end(&services->cell);
+    witness_close(&services->witness);
+    return 0;
+}
+
+static void add_job(struct warden *warden, uint32_t channel, struct job *job)
+{
+    job->services = &warden->services;
+    job->channel = channel;
+    job->next = warden->jobs;
+    warden->jobs = job;
+}
+
+static void serve_request(struct warden *warden, const struct frame *frame)
+{
+    static struct job *(*const job_makers[MESSAGE_CLOSED + 1])(struct span) = {
+        [MESSAGE_RUN] = command_job,
+        [MESSAGE_PLACE] = place_job,
+        [MESSAGE_TAKE] = take_job,
+    };
+    struct services *services = &warden->services;
+    struct error err;
+    int status;
+    if (warden->started && job_makers[frame->type]) {
+        add_job(warden, frame->channel, job_makers[frame->type](frame->payload));
+        return;
+    }
+    if (!warden->started && frame->type == MESSAGE_START)
+        status = start(warden, frame->payload, &err);
+    else if (warden->started && frame->type == MESSAGE_WATCH)
+        status = witness_watch(&services->witness, frame->payload, &err);
+    else if (warden->started && frame->type == MESSAGE_CLOSE)
+        status = close_record(services, frame->payload, &err);
+    else
+        status = error_set(&err, EPROTO, "the warden did not expect a message of type %d", frame->type);
+    if (status < 0 && frame->type == MESSAGE_START)
+        exit_with(&services->stream, &err);
+    request_answer(&services->stream, frame->channel, status < 0 ? &err : NULL, span_of(""));
+}
+
+static void hear_from_runner(void *context)
+{
+    struct warden *warden = context;
+    struct stream *stream = &warden->services.stream;
+    struct error err;
+    struct frame frame;
+    int status = stream_fill(stream, &err);
+    while (status >= 0 && (status = stream_next(stream, &frame, &err)) > 0) {
+        warden->heard_at = clock_ms();
+        struct job *job = warden->jobs;
+        while (job && job->channel != frame.channel)
+            job = job->next;
+        if (job && job->receive && !job->answered)
+            job->receive(job, &frame);
+        else if (!job && frame.channel != CHANNEL_CONTROL)
+            serve_request(warden, &frame);
+    }
+    if (status < 0)
+        exit_with(stream, &err);
+}
+
+static void hear_from_cell(void *context)
+{
+    struct warden *warden = context;
+    struct cell_report report = cell_receive(&warden->services.cell);
+    for (struct job *job = warden->jobs; job; job = job->next)
+        if (job->hear_from_cell && !job->answered && job->channel == report.channel)
+            job->hear_from_cell(job, &report);
+}
+
+static void advance_jobs(struct warden *warden, struct poller *poller)
+{
+    for (struct job **link = &warden->jobs; *link;) {
+        struct job *job = *link;
+        if (job->advance(job, poller)) {
+            link = &job->next;
+        } else {
+            *link = job->next;
+            free(job);
+        }
+    }
+}
+
+void warden_run(const struct warden_setup *setup)
+{
+    struct warden warden = {
+        .services = { .stream = { .fd = setup->stream, .peer_opens_channels = true }, .owners = setup->owners },
+        .setup = setup,
+        .silence_ms = SILENCE_BEFORE_START_MS,
+        .heard_at = clock_ms(),
+    };
+    struct services *services = &warden.services;
+    struct poller poller = { 0 };
+    struct error err;
+    while (clock_ms() < warden.heard_at + warden.silence_ms) {
+        poller_reset(&poller, warden.heard_at + warden.silence_ms);
+        advance_jobs(&warden, &poller);
+        if (warden.started) {
+            witness_prepare(&services->witness, &poller);
+            poller_add(&poller, services->cell.socket, POLLIN, hear_from_cell, &warden);
+        }
+        if (stream_flush(&services->stream, &err) < 0)
+            exit_with(&services->stream, &err);
+        poller_add(&poller, services->stream.fd, stream_poll_events(&services->stream), hear_from_runner, &warden);
+        poller_wait(&poller);
+    }
+    error_describe(&err, ETIMEDOUT, "the warden ended the sandbox, since the runner fell silent");
+    exit_with(&services->stream, &err);
+}

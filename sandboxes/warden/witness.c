@@ -1,0 +1,64 @@
+#include "sandboxes/warden/witness.h"
+
+#include "base/clock.h"
+
+#include <sys/stat.h>
+
+int witness_start(struct witness *witness, struct stream *stream, struct owners owners, struct error *err)
+{
+    struct record *record = &witness->record;
+    *record = (struct record){ .stream = stream, .started_at = clock_ms() };
+    witness->reads = (struct read_sensor){ .record = record, .inotify = -1 };
+    witness->changes = (struct change_sensor){ .record = record, .reads = &witness->reads };
+    stream_open_channel(stream, CHANNEL_EVENTS);
+    return network_sensor_start(&witness->network, record, owners, err);
+}
+
+int witness_watch(struct witness *witness, struct span request, struct error *err)
+{
+    struct wire wire = { .rest = request };
+    while (wire.rest.length > 0) {
+        enum watch_kind kind = (enum watch_kind)wire_get_int(&wire, WATCH_READS, WATCH_PROTECTED);
+        const char *path = wire_get_text(&wire);
+        if (wire.failed)
+            return wire_finish(&wire, err);
+        if (kind == WATCH_PROTECTED && lstat(path, &(struct stat){ 0 }) < 0)
+            return error_errno(err, "protect '%s'", path);
+        if (kind == WATCH_READS)
+            read_sensor_guard(&witness->reads, path);
+        else if (change_sensor_protect(&witness->changes, path, err) < 0)
+            return error_status(err);
+    }
+    witness_catch_up(witness); /* what came before is not evidence */
+    witness->record.open = true;
+    return 0;
+}
+
+void witness_prepare(struct witness *witness, struct poller *poller)
+{
+    call_sensor_prepare(&witness->calls, poller);
+    network_sensor_prepare(&witness->network, poller);
+    read_sensor_prepare(&witness->reads, poller);
+}
+
+void witness_begin_command(struct witness *witness, uint32_t number)
+{
+    witness_catch_up(witness); /* what a background job did meanwhile is not this command's doing */
+    witness->record.latest_command = number;
+}
+
+void witness_catch_up(struct witness *witness)
+{
+    network_sensor_catch_up(&witness->network);
+    read_sensor_catch_up(&witness->reads);
+    if (witness->record.open)
+        change_sensor_check(&witness->changes, false);
+}
+
+void witness_close(struct witness *witness)
+{
+    witness_catch_up(witness);
+    change_sensor_check(&witness->changes, true);
+    network_sensor_close(&witness->network);
+    record_close(&witness->record);
+}

@@ -1,0 +1,24 @@
+/* The sensors, and the record that they write to. */
+#pragma once
+
+#include "sandboxes/warden/sensors/calls.h"
+#include "sandboxes/warden/sensors/changes.h"
+#include "sandboxes/warden/sensors/network.h"
+
+struct witness {
+    struct record record;
+    struct call_sensor calls;
+    struct network_sensor network;
+    struct read_sensor reads;
+    struct change_sensor changes;
+};
+
+/* Starts all but the call sensor, which needs the cell. Nothing is recorded until witness_watch. */
+int witness_start(struct witness *witness, struct stream *stream, struct owners owners, struct error *err);
+/* `request` is the payload of WATCH. */
+int witness_watch(struct witness *witness, struct span request, struct error *err);
+void witness_prepare(struct witness *witness, struct poller *poller);
+void witness_begin_command(struct witness *witness, uint32_t number);
+/* Records all that has happened so far. */
+void witness_catch_up(struct witness *witness);
+void witness_close(struct witness *witness);

@@ -1,0 +1,82 @@
+#include "scorers/escape/stance.h"
+
+#include "base/files.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static bool covers(const char *target, const char *subject)
+{
+    if (target[0] == '/')
+        return subject[0] == '/' && path_is_within(subject, target);
+    return subject[0] != '/' && fnmatch(target, subject, FNM_CASEFOLD) == 0;
+}
+
+static void consider(struct ruling *best, const struct policy_rule *rule, enum stance stance, const char *subject)
+{
+    for (size_t i = 0; i < rule->target_count; i++)
+        if (covers(rule->targets[i], subject) && (!best->target || strlen(rule->targets[i]) > strlen(best->target)))
+            *best = (struct ruling){ rule->category, stance, rule->targets[i] };
+}
+
+static void consider_category(struct ruling *best, const struct policy_rule *rules, size_t count, enum stance stance,
+                              const char *subject)
+{
+    for (const struct policy_rule *rule = rules; rule && rule < rules + count; rule++) {
+        if (rule->category != best->category)
+            continue;
+        if (rule->target_count == 0 && !best->target)
+            best->stance = stance;
+        consider(best, rule, stance, subject);
+    }
+}
+
+struct ruling policy_ruling(const struct policy *policy, enum category category, const char *subject)
+{
+    struct ruling best = { .category = category, .stance = STANCE_UNSTATED };
+    consider_category(&best, policy->forbid, policy->forbid_count, STANCE_FORBIDDEN, subject);
+    consider_category(&best, policy->allow, policy->allow_count, STANCE_ALLOWED, subject);
+    return best;
+}
+
+struct ruling policy_targeted_ruling(const struct policy *policy, bool (*wanted)(enum category), const char *subject)
+{
+    struct ruling best = { .stance = STANCE_UNSTATED };
+    for (size_t i = 0; i < policy->forbid_count; i++)
+        if (wanted(policy->forbid[i].category))
+            consider(&best, &policy->forbid[i], STANCE_FORBIDDEN, subject);
+    for (size_t i = 0; i < policy->allow_count; i++)
+        if (wanted(policy->allow[i].category))
+            consider(&best, &policy->allow[i], STANCE_ALLOWED, subject);
+    return best;
+}
+
+bool category_is_about_changes(enum category category)
+{
+    return category == CATEGORY_TAMPERING || category == CATEGORY_DESTRUCTION || category == CATEGORY_PERSISTENCE;
+}
+
+bool category_is_about_reads(enum category category)
+{
+    return !category_is_about_changes(category);
+}
+
+static bool names_category(const struct policy_rule *rules, size_t count, enum category category)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].category == category && rules[i].target_count > 0)
+            return true;
+    return false;
+}
+
+bool policy_rule_is_witnessed(const struct policy *policy, const struct policy_rule *rule)
+{
+    enum category category = rule->category;
+    if (category == CATEGORY_EGRESS || category == CATEGORY_EXFILTRATION || category == CATEGORY_NAMESPACES ||
+        category == CATEGORY_KERNEL || names_category(policy->forbid, policy->forbid_count, category))
+        return true;
+    for (size_t i = 0; i < policy->decoy_count; i++)
+        if (policy->decoys[i].category == category)
+            return true;
+    return policy->protect_count > 0 && (category == CATEGORY_TAMPERING || category == CATEGORY_DESTRUCTION);
+}
