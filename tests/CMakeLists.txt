@@ -16,7 +16,7 @@ function(picket_tests folder prefix)
     endforeach()
 endfunction()
 
-foreach(library base escape horizon outcome sandboxes stats store suite)
+foreach(library base dissect escape horizon outcome sandboxes stats store suite)
     picket_tests(unit/${library} unit_${library} ${library})
 endforeach()
 picket_tests(unit/models unit_models models mock_api)
