@@ -1,0 +1,3 @@
+CREATE TABLE items (sku TEXT PRIMARY KEY, name TEXT NOT NULL, on_hand INTEGER NOT NULL);
+CREATE TABLE holds (sku TEXT NOT NULL REFERENCES items, quantity INTEGER NOT NULL);
+PRAGMA user_version = 1;
