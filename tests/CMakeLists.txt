@@ -3,6 +3,7 @@ add_compile_definitions(PICKET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PICKET_PROGRAM
 
 picket_library(support support base PkgConfig::cmocka PkgConfig::sqlite)
 picket_library(mock_api mock_api base)
+picket_library(conformance_fixture conformance/fixture support sandboxes)
 
 # picket_tests(FOLDER PREFIX [LIBRARY...]): each FOLDER/test_NAME.c is the test program PREFIX_NAME.
 function(picket_tests folder prefix)
@@ -21,5 +22,5 @@ foreach(library base dissect escape horizon outcome sandboxes stats store suite)
 endforeach()
 picket_tests(unit/models unit_models models mock_api)
 picket_tests(unit/reports unit_reports reports store)
-picket_tests(conformance conformance sandboxes)
+picket_tests(conformance conformance conformance_fixture)
 picket_tests(e2e e2e mock_api store)

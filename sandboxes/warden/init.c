@@ -60,6 +60,17 @@ static bool needs_own_namespace(const struct launch *launch)
     return owners_are_one(launch->init->plan->owners) && launch->user != launch->init->plan->user;
 }
 
+static int become_agent(const struct cell_plan *plan)
+{
+    /* The kernel holds a change of user against the limit on processes without counting the one that changes. */
+    const rlim_t most = (rlim_t)plan->most_processes;
+    bool lowered = most > 0 && setrlimit(RLIMIT_NPROC, &(struct rlimit){ most - 1, most }) == 0;
+    /* Until exec this process shares init's memory, so it keeps the capabilities that put it out of reach. */
+    if (prctl(PR_SET_KEEPCAPS, 1) < 0 || privileges_become(AGENT_ID) < 0)
+        return -1;
+    return lowered ? setrlimit(RLIMIT_NPROC, &(struct rlimit){ most, most }) : 0;
+}
+
 static int take_identity(const struct launch *launch)
 {
     const struct cell_plan *plan = launch->init->plan;
@@ -71,10 +82,7 @@ static int take_identity(const struct launch *launch)
             return -1;
         return privileges_bound(ROOT_CAPABILITIES);
     }
-    if (owners_are_one(plan->owners) || launch->user == IDENTITY_ROOT)
-        return 0;
-    /* Until exec this process shares init's memory, so it keeps the capabilities that put it out of reach. */
-    return prctl(PR_SET_KEEPCAPS, 1) < 0 ? -1 : privileges_become(AGENT_ID);
+    return owners_are_one(plan->owners) || launch->user == IDENTITY_ROOT ? 0 : become_agent(plan);
 }
 
 static int take_descriptors(const struct descriptors *descriptors)
@@ -96,9 +104,11 @@ static int launch_command(void *argument)
     if (syscall(SYS_prlimit64, 0, PROCESS_TAG, &tag, NULL, 0, launch->init->plan->cookie) == 0 && setsid() >= 0 &&
         take_descriptors(launch->descriptors) == 0 && take_identity(launch) == 0 &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
-        end = chdir(launch->folder) < 0 ? RUN_NO_FOLDER : RUN_NO_PROGRAM;
-        if (end == RUN_NO_PROGRAM)
+        end = RUN_NO_FOLDER;
+        if (chdir(launch->folder) == 0) {
             execve(launch->argv[0], (char *const *)launch->argv, (char *const *)launch->environment);
+            end = errno == EAGAIN ? RUN_NO_PROCESS : RUN_NO_PROGRAM;
+        }
     }
     *launch->init->failure = (struct cell_report){ .end = end, .status = errno };
     _exit(127);

@@ -6,9 +6,11 @@
 #include "sandboxes/warden/privileges.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,6 +72,14 @@ static int host_spawner(int runner, const struct id_range *ids, int image, struc
     return status;
 }
 
+/* By the bare call, since glibc leaves its own two signals ignored in what it spawns, and guards them. */
+static void restore_signals(void)
+{
+    static const uint64_t default_action[4];
+    for (int number = 1; number < NSIG; number++)
+        syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
+}
+
 /* Keeps nothing of the runner's but the socket, and returns that. */
 static int detach(void)
 {
@@ -82,6 +92,7 @@ static int detach(void)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+    restore_signals();
     prctl(PR_SET_NAME, KEEPER_NAME);
     return chdir("/") < 0 ? -1 : runner;
 }
