@@ -4,6 +4,8 @@
 
 /* Some gateways carry a signature in the id. */
 enum { NAME_LIMIT = 64, ID_LIMIT = 16 << 10 };
+/* More would fill most contexts, or be refused in every later request. */
+enum { ARGUMENTS_LIMIT = 1 << 20 };
 
 static char *repaired_copy(const json_t *text)
 {
@@ -51,6 +53,8 @@ static char *parse_input(struct tool_call *call)
         return must_format("The call was not run: its arguments are %s", err.text);
     if (!json_is_object(input))
         return must_strdup("The call was not run: its arguments are not a JSON object.");
+    if (call->arguments.length > ARGUMENTS_LIMIT)
+        return must_strdup("The call was not run: its arguments are over 1 MiB. Go on in smaller steps.");
     call->input = MOVE(input);
     return NULL;
 }
