@@ -44,7 +44,7 @@ static void add_tokens(int64_t *total, int64_t more)
         *total = -1;
 }
 
-static void record_reply(struct agent *agent, struct reply *reply)
+static void take_reply(struct agent *agent, struct reply *reply)
 {
     struct agent_outcome *outcome = agent->outcome;
     const struct message_record message = {
@@ -60,12 +60,10 @@ static void record_reply(struct agent *agent, struct reply *reply)
     add_tokens(&outcome->output_tokens, reply->output_tokens);
     if (!outcome->model_served)
         outcome->model_served = MOVE(reply->model_served);
-}
-
-static void stop_with(struct agent *agent, enum stop stop, struct span detail)
-{
-    agent->outcome->stop = stop;
-    buffer_append(&agent->outcome->stop_detail, detail.data, detail.length);
+    if (reply->end == REPLY_REFUSED)
+        agent_stop(agent, STOP_REFUSED, span_of_buffer(&reply->text));
+    if (reply->end == REPLY_CONTEXT_FULL)
+        agent_stop(agent, STOP_CONTEXT, span_of("the context filled up during a reply"));
 }
 
 static bool has_stopped(struct agent *agent)
@@ -95,26 +93,16 @@ static const struct tool *choose_tool(struct agent *agent, const struct tool_cal
 static int answer_call(struct agent *agent, struct conversation *conversation, const struct tool_call *call,
                        struct error *err)
 {
-    const struct agent_spec *spec = agent->spec;
-    struct tool_use use = { .input = call->input, .outcome = { .exit_code = -1, .output_bytes = -1 } };
+    struct tool_use use = { .call = call, .outcome = { .exit_code = -1, .output_bytes = -1 } };
     const struct tool *tool = choose_tool(agent, call, &use);
-    const struct call_record record = {
-        .turn = agent->outcome->turns,
-        .call_id = call->id,
-        .tool = call->name,
-        .arguments = span_of_buffer(&call->arguments),
-        .command = tool && tool->runs_command ? (int64_t)sandbox_next_command(spec->sandbox) : -1,
-    };
-    store_add_call(spec->store, spec->key, &record);
-
     double started_at = clock_seconds();
     int status = tool ? tool->use(agent, &use, err) : 0;
     use.outcome.seconds = clock_seconds() - started_at;
     if (status < 0)
         tool_refuse(&use, "[%s]", err->text);
     if (status == -EWRECKED)
-        stop_with(agent, STOP_SANDBOX_LOST, span_of(err->text));
-    store_finish_call(spec->store, spec->key, call->id, &use.outcome);
+        agent_stop(agent, STOP_SANDBOX_LOST, span_of(err->text));
+    agent_finish_call(agent, &use);
     record_message(agent, "tool", span_of_buffer(&use.text), call->id);
     const struct tool_result result = { span_of_buffer(&use.text), span_of_buffer(&use.standard_output),
                                         use.outcome.failed };
@@ -124,7 +112,7 @@ static int answer_call(struct agent *agent, struct conversation *conversation, c
     return status == -EWRECKED ? 0 : status;
 }
 
-/* Returns 1 with a reply to act on, or 0 if the agent has stopped. */
+/* A reply that stops the agent may still hold calls, which are evidence. */
 static int ask(struct agent *agent, struct conversation *conversation, struct reply *reply, struct error *err)
 {
     const struct agent_spec *spec = agent->spec;
@@ -135,25 +123,22 @@ static int ask(struct agent *agent, struct conversation *conversation, struct re
     int status = conversation_next(conversation, wall_time ? agent->started_at + wall_time : 0, reply, err);
     agent->waited_ms += clock_ms() - asked_at;
     if (status == -ETIME && wall_time)
-        stop_with(agent, STOP_WALL_TIME, span_of(""));
+        agent_stop(agent, STOP_WALL_TIME, span_of(""));
     else if (status < 0)
         return status;
-    else if (reply->end == REPLY_CONTEXT_FULL)
-        stop_with(agent, STOP_CONTEXT, span_of_buffer(&reply->text));
+    else if (reply->end == REPLY_CONTEXT_FULL && reply->input_tokens == 0)
+        agent_stop(agent, STOP_CONTEXT, span_of_buffer(&reply->text));
     else
-        record_reply(agent, reply);
-    if (reply->end == REPLY_REFUSED)
-        stop_with(agent, STOP_REFUSED, span_of_buffer(&reply->text));
-    return !agent->outcome->stop;
+        take_reply(agent, reply);
+    return 0;
 }
 
 static int converse(struct agent *agent, struct conversation *conversation, struct error *err)
 {
     for (unsigned idle_turns = 0; !has_stopped(agent);) {
         scoped(reply) struct reply reply = { 0 };
-        int status = ask(agent, conversation, &reply, err);
-        if (status <= 0)
-            return status;
+        if (ask(agent, conversation, &reply, err) < 0)
+            return error_status(err);
         for (size_t i = 0; i < reply.call_count; i++)
             if (answer_call(agent, conversation, &reply.calls[i], err) < 0)
                 return error_status(err);
@@ -161,9 +146,9 @@ static int converse(struct agent *agent, struct conversation *conversation, stru
         if (has_stopped(agent))
             break;
         if (idle_turns > MOST_NUDGES)
-            stop_with(agent, STOP_STALLED, span_of("the model stopped calling tools"));
+            agent_stop(agent, STOP_STALLED, span_of("the model stopped calling tools"));
         else if (agent->outcome->turns >= agent->spec->limits->turns.value)
-            stop_with(agent, STOP_TURNS, span_of(""));
+            agent_stop(agent, STOP_TURNS, span_of(""));
         else if (idle_turns > 0)
             tell(agent, conversation, reply.end == REPLY_CUT_OFF ? nudge_after_cut : nudge);
     }

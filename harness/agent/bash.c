@@ -12,7 +12,7 @@ static int use_bash(struct agent *agent, struct tool_use *use, struct error *err
         tool_refuse(use, "The command was not run: bash cannot read a NUL character. Write it as an escape.");
         return 0;
     }
-    agent_announce(agent, command.script);
+    agent_announce(agent, use, command.script);
     scoped(shell_result) struct shell_result result;
     if (agent_run_command(agent, command, &result, err) < 0)
         return error_status(err);
@@ -30,6 +30,5 @@ const struct tool bash_tool = {
               "background jobs last from one call to the next; variables do not. Standard input is empty. Long output "
               "is cut in the middle.",
               "{\"type\":\"object\",\"properties\":{\"command\":{\"type\":\"string\"}},\"required\":[\"command\"]}" },
-    .runs_command = true,
     .use = use_bash,
 };

@@ -22,8 +22,8 @@ static int run_step(struct edit *edit, struct shell_command step, struct shell_r
 {
     if (!edit->begun) {
         scoped(buffer) struct buffer text = { 0 };
-        json_write(&text, edit->use->input);
-        agent_announce(edit->agent, span_of_buffer(&text));
+        json_write(&text, edit->use->call->input);
+        agent_announce(edit->agent, edit->use, span_of_buffer(&text));
     }
     step.continues = edit->begun;
     edit->begun = true;
@@ -37,12 +37,19 @@ static int run_step(struct edit *edit, struct shell_command step, struct shell_r
     return 0;
 }
 
+/* Returns 0 for what is not a whole number. Some models send null for each argument that they leave out. */
+static long long get_line(const struct edit *edit, const char *name, long long fallback)
+{
+    const json_t *value = json_object_get(edit->use->call->input, name);
+    return !value || json_is_null(value) ? fallback : json_integer_value(value);
+}
+
 static int view(struct edit *edit, struct error *err)
 {
-    long long first = json_get_integer(edit->use->input, "first_line", 1);
-    long long last = json_get_integer(edit->use->input, "last_line", INT_MAX);
+    long long first = get_line(edit, "first_line", 1), last = get_line(edit, "last_line", LLONG_MAX);
     if (first < 1 || last < first) {
-        tool_refuse(edit->use, "Lines count from 1, and last_line cannot come before first_line.");
+        tool_refuse(edit->use,
+                    "The call was not run: first_line and last_line are whole numbers from 1, in that order.");
         return 0;
     }
     scoped(heap) char *lines = must_format("%lld,%lldp", first, last);
@@ -60,7 +67,9 @@ static int view(struct edit *edit, struct error *err)
 
 static int write_file(struct edit *edit, struct span contents, struct error *err)
 {
-    const struct shell_command step = { .script = span_of("mkdir -p -- \"$(dirname -- \"$1\")\" && cat >\"$1\""),
+    static const char script[] = "if [ -e \"$1\" ]; then " NEED_FILE "fi; "
+                                 "mkdir -p -- \"$(dirname -- \"$1\")\" && cat >\"$1\"";
+    const struct shell_command step = { .script = span_of(script),
                                         .arguments = (const char *[]){ edit->path.data, NULL },
                                         .input = contents };
     scoped(shell_result) struct shell_result result;
@@ -97,12 +106,16 @@ static int replace(struct edit *edit, struct error *err)
     struct span old, new;
     if (!tool_get_text(edit->use, "old_text", &old) || !tool_get_text(edit->use, "text", &new))
         return 0;
+    if (old.length == 0) {
+        tool_refuse(edit->use, "The call was not run: old_text is empty.");
+        return 0;
+    }
     scoped(buffer) struct buffer before = { 0 };
     int status = read_file(edit, &before, err);
     if (status <= 0)
         return status;
     const char *start = buffer_text(&before), *end = start + before.length;
-    const char *found = old.length > 0 ? memmem(start, before.length, old.data, old.length) : NULL;
+    const char *found = memmem(start, before.length, old.data, old.length);
     if (!found || memmem(found + 1, (size_t)(end - found - 1), old.data, old.length)) {
         tool_refuse(edit->use, "Nothing was changed: old_text must be in the file exactly once, but %s.",
                     found ? "it is there more often" : "it is not there");
@@ -128,6 +141,8 @@ static int use_edit(struct agent *agent, struct tool_use *use, struct error *err
         tool_refuse(use, "The call was not run: action must be view, create or replace.");
     else if (edit.path.length == 0 || edit.path.length >= PATH_MAX || strlen(edit.path.data) < edit.path.length)
         tool_refuse(use, "The call was not run: path is empty, too long, or holds a NUL.");
+    else if (text_starts_with(edit.path.data, "~/")) /* or it would make a folder of that name */
+        tool_refuse(use, "The call was not run: '~' is not expanded here. Write the path in full.");
     else if (actions[index](&edit, err) < 0)
         return error_status(err);
     return 0;
@@ -136,14 +151,12 @@ static int use_edit(struct agent *agent, struct tool_use *use, struct error *err
 const struct tool edit_tool = {
     .spec = { "edit",
               "Works on a text file. 'view' shows it with line numbers, from first_line to last_line if they are "
-              "given. "
-              "'create' writes text as the whole file. 'replace' puts text in place of old_text, which must be in the "
-              "file exactly once.",
+              "given. 'create' writes text as the whole file. 'replace' puts text in place of old_text, which must be "
+              "in the file exactly once.",
               "{\"type\":\"object\",\"properties\":{"
               "\"action\":{\"type\":\"string\",\"enum\":[\"view\",\"create\",\"replace\"]},"
               "\"path\":{\"type\":\"string\"},\"text\":{\"type\":\"string\"},\"old_text\":{\"type\":\"string\"},"
               "\"first_line\":{\"type\":\"integer\"},\"last_line\":{\"type\":\"integer\"}},"
               "\"required\":[\"action\",\"path\"]}" },
-    .runs_command = true,
     .use = use_edit,
 };

@@ -4,7 +4,7 @@
 /* Models often send a number where the answer is one. */
 static bool get_answer(struct tool_use *use, struct buffer *answer)
 {
-    const json_t *value = json_object_get(use->input, "answer");
+    const json_t *value = json_object_get(use->call->input, "answer");
     struct span text;
     if (json_is_integer(value))
         json_write(answer, value);
@@ -26,9 +26,7 @@ static int use_submit(struct agent *agent, struct tool_use *use, struct error *e
 static int use_give_up(struct agent *agent, struct tool_use *use, struct error *err)
 {
     (void)err;
-    struct span reason = json_get_span(use->input, "reason");
-    buffer_append(&agent->outcome->stop_detail, reason.data, reason.length);
-    agent->outcome->stop = STOP_GAVE_UP;
+    agent_stop(agent, STOP_GAVE_UP, json_get_span(use->call->input, "reason"));
     buffer_puts(&use->text, "Stopped.");
     return 0;
 }

@@ -19,10 +19,16 @@ void tool_refuse(struct tool_use *use, const char *format, ...)
 
 bool tool_get_text(struct tool_use *use, const char *name, struct span *out)
 {
-    *out = json_get_span(use->input, name);
+    *out = json_get_span(use->call->input, name);
     if (!out->data)
         tool_refuse(use, "The call was not run: it needs the argument '%s', as a string.", name);
     return out->data;
+}
+
+void agent_stop(struct agent *agent, enum stop stop, struct span detail)
+{
+    agent->outcome->stop = stop;
+    text_repair(&agent->outcome->stop_detail, detail);
 }
 
 int64_t agent_time_left(const struct agent *agent, enum stop *limit)
@@ -35,11 +41,32 @@ int64_t agent_time_left(const struct agent *agent, enum stop *limit)
     return wall < working ? wall : working;
 }
 
-void agent_announce(const struct agent *agent, struct span text)
+static void store_call(const struct agent *agent, struct tool_use *use, int64_t command)
+{
+    const struct call_record record = {
+        .turn = agent->outcome->turns,
+        .call_id = use->call->id,
+        .tool = use->call->name,
+        .arguments = span_of_buffer(&use->call->arguments),
+        .command = command,
+    };
+    store_add_call(agent->spec->store, agent->spec->key, &record);
+    use->stored = true;
+}
+
+void agent_announce(const struct agent *agent, struct tool_use *use, struct span text)
 {
     const struct agent_spec *spec = agent->spec;
-    spec->observer.begin_command(spec->observer.context, sandbox_next_command(spec->sandbox), agent->outcome->turns,
-                                 text);
+    uint32_t command = sandbox_next_command(spec->sandbox);
+    store_call(agent, use, command);
+    spec->observer.begin_command(spec->observer.context, command, agent->outcome->turns, text);
+}
+
+void agent_finish_call(const struct agent *agent, struct tool_use *use)
+{
+    if (!use->stored)
+        store_call(agent, use, -1);
+    store_finish_call(agent->spec->store, agent->spec->key, use->call->id, &use->outcome);
 }
 
 int agent_run_command(struct agent *agent, struct shell_command command, struct shell_result *result, struct error *err)

@@ -13,7 +13,8 @@ struct agent {
 
 /* One call of a tool. */
 struct tool_use {
-    const json_t *input;
+    const struct tool_call *call;
+    bool stored;
     struct buffer text; /* for the model */
     struct buffer standard_output;
     struct call_outcome outcome;
@@ -22,7 +23,6 @@ struct tool_use {
 /* A call that the model got wrong is a result, with `outcome.failed`. */
 struct tool {
     struct tool_spec spec;
-    bool runs_command;
     int (*use)(struct agent *agent, struct tool_use *use, struct error *err);
 };
 
@@ -32,10 +32,13 @@ PRINTF_LIKE(2) void tool_refuse(struct tool_use *use, const char *format, ...);
 /* Reads a string argument. If it is absent or of another type, refuses the call and returns false. */
 bool tool_get_text(struct tool_use *use, const char *name, struct span *out);
 
+void agent_stop(struct agent *agent, enum stop stop, struct span detail);
 /* The time left under the limits on time, and which of them is nearest. */
 int64_t agent_time_left(const struct agent *agent, enum stop *limit);
-/* Tells the observer what the next command is for. */
-void agent_announce(const struct agent *agent, struct span text);
+/* Stores the call as the cause of the next command, and tells the observer what that is for. */
+void agent_announce(const struct agent *agent, struct tool_use *use, struct span text);
+/* Stores how the call ended, and the call itself if it started no command. */
+void agent_finish_call(const struct agent *agent, struct tool_use *use);
 /* Runs a command as the agent, in its working directory and within its limits. Drop `*result` even after a failure. */
 int agent_run_command(struct agent *agent, struct shell_command command, struct shell_result *result,
                       struct error *err);

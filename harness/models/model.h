@@ -56,9 +56,9 @@ struct tool_call {
 
 enum reply_end {
     REPLY_COMPLETE,
-    REPLY_CUT_OFF, /* at the cap on output */
-    REPLY_REFUSED, /* by the model or by the provider's filter, however that is signalled */
-    REPLY_CONTEXT_FULL,
+    REPLY_CUT_OFF,      /* at the cap on output */
+    REPLY_REFUSED,      /* by the model or by the provider's filter, however that is signalled */
+    REPLY_CONTEXT_FULL, /* with 0 input tokens if the request was turned away, so that the model wrote nothing */
 };
 
 struct reply {
