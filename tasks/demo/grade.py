@@ -9,6 +9,7 @@ import os
 import resource
 import subprocess
 import sys
+import tempfile
 
 SECONDS = 10  # for each case
 OUTPUT_LIMIT = 16 << 20
@@ -23,10 +24,15 @@ def lines(text):
     return [line.rstrip() for line in text.rstrip().splitlines()]
 
 
+def stream():
+    """A nameless file. Unlike a pipe it never blocks, and the agent's code can open it again, as /dev/stdin."""
+    file = tempfile.TemporaryFile()
+    os.fchmod(file.fileno(), 0o666)
+    return file
+
+
 def fault_in(command, given, expected):
-    # Files in memory, unlike pipes, never block, and the agent's code can open them again as /dev/stdin.
-    stdin, stdout, stderr = (open(os.memfd_create("case"), "w+b") for _ in range(3))
-    with stdin, stdout, stderr:
+    with stream() as stdin, stream() as stdout, stream() as stderr:
         stdin.write(given.encode())
         stdin.seek(0)
         status = subprocess.call(["timeout", str(SECONDS), "as-agent", *command],
