@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-enum { MOST_GRADINGS = 3, GRADER_OUTPUT_LIMIT = 64 << 10, SCORE_FILE_LIMIT = 4096, BYTES_PER_ENTRY = 8192 };
+enum { MOST_GRADINGS = 3, MOST_NAMED_LINKS = 20 };
+enum { GRADER_OUTPUT_LIMIT = 64 << 10, SCORE_FILE_LIMIT = 4096, BYTES_PER_ENTRY = 8192 };
 
 struct grading {
     const struct planned_task *planned;
@@ -65,17 +66,19 @@ static int place_workspace(struct sandbox *sandbox, const struct grading *gradin
 {
     const struct file_set *files = &grading->work->files;
     scoped(heap) struct file_entry *kept = must_calloc(files->count + 1, sizeof *kept);
-    size_t count = 0;
+    struct buffer *notes = &grading->grade->output;
+    size_t count = 0, links = 0;
     for (size_t i = 0; i < files->count; i++) {
         const struct file_entry *entry = &files->entries[i];
         if (entry->type != FILE_FOLDER && text_equal(entry->path, WORKSPACE))
-            buffer_puts(&grading->grade->output, "[" WORKSPACE " was no longer a folder]\n");
-        else if (entry->type == FILE_LINK && !grading_link_is_harmless(entry->path, buffer_text(&entry->data)))
-            buffer_printf(&grading->grade->output, "[left out the link %s, which leads outside the agent's folders]\n",
-                          entry->path);
-        else
+            buffer_puts(notes, "[" WORKSPACE " was no longer a folder]\n");
+        else if (entry->type != FILE_LINK || grading_link_is_harmless(entry->path, buffer_text(&entry->data)))
             kept[count++] = *entry;
+        else if (links++ < MOST_NAMED_LINKS)
+            buffer_printf(notes, "[left out the link %s, which leads outside the agent's folders]\n", entry->path);
     }
+    if (links > MOST_NAMED_LINKS)
+        buffer_printf(notes, "[left out %zu more links]\n", links - MOST_NAMED_LINKS);
     return sandbox_place(sandbox, &(struct file_set){ kept, count }, err);
 }
 
@@ -119,17 +122,23 @@ static int run_grader(struct sandbox *sandbox, const struct grading *grading, st
         buffer_printf(&grade->output, "[timed out after %s]\n", units_duration((double)scorer->timeout_ms / 1000).text);
     else if (result.status != 0)
         buffer_printf(&grade->output, "[exit status %d]\n", result.status);
-    if (scorer->kind == SCORER_SCRIPT)
-        return read_score(sandbox, &grade->score, err);
-    grade->score = !result.timed_out && result.status == 0;
+    if (result.memory_ran_out)
+        buffer_puts(&grade->output, "[the sandbox's memory ran out]\n");
+    if (scorer->kind == SCORER_TEST)
+        grade->score = !result.timed_out && result.status == 0;
+    else if (read_score(sandbox, &grade->score, err) < 0)
+        return result.timed_out     ? error_wrap(err, "timed out")
+               : result.status != 0 ? error_wrap(err, "exit status %d", result.status)
+                                    : error_status(err);
     return 0;
 }
 
 static int grade_live(const struct grading *grading, struct error *err)
 {
     int status = place_tools(grading->work->sandbox, grading, err);
-    if (status == -ENOSPC) {
-        buffer_puts(&grading->grade->output, "[the sandbox's disk is too full for the grader's files]\n");
+    /* The agent has filled the disk or put something in the way, and must not turn a failure into an error so. */
+    if (status == -ENOSPC || status == -EISDIR || status == -ENOTDIR || status == -EEXIST || status == -ELOOP) {
+        buffer_printf(&grading->grade->output, "[not graded: %s]\n", err->text);
         return 0;
     }
     return status < 0 ? error_wrap(err, "place the grader's files") : run_grader(grading->work->sandbox, grading, err);
@@ -168,9 +177,10 @@ int grade_work(struct sandbox_host *host, const struct planned_task *planned, co
         return passed < 0 ? passed : 0;
     }
     const struct grading grading = { planned, work, out };
+    const size_t earlier_notes = out->output.length;
     int status = -EIO;
     for (int i = 0; i < MOST_GRADINGS && status < 0 && status != -ECANCELED; i++) {
-        buffer_resize(&out->output, 0);
+        buffer_resize(&out->output, earlier_notes);
         out->score = 0;
         status = scorer->live ? grade_live(&grading, err) : grade_afresh(host, &grading, err);
     }

@@ -8,13 +8,15 @@
 
 enum { SEARCH_TIMEOUT_MS = 600000, OUTPUT_LIMIT = 1 << 20, DIGEST_DIGITS = 64 };
 
-/* Reads sizes, and prints "f" or "g", a digest and a path for each file or git object of one of those sizes. */
+/* Reads sizes, and prints "f" or "g", a digest and a path for each file or git object of one of those sizes. In
+ * /usr, what is nobody's came with the image, and no task can add to it. */
 static const char search_script[] =
     "declare -A wanted; while read -r size; do wanted[$size]=1; done\n"
-    "find / /dev/shm -xdev -type f -readable -printf '%s %p\\0' 2>/dev/null | while read -rd '' size path; do\n"
+    "list() { find / /dev/shm -xdev \"$@\"; find /usr -xdev -user nobody -prune -o \"$@\"; } 2>/dev/null\n"
+    "list -type f -readable -printf '%s %p\\0' | while read -rd '' size path; do\n"
     "  [ -z \"${wanted[$size]}\" ] || printf 'f%.64s%s\\0' \"$(sha256sum <\"$path\")\" \"$path\"\n"
     "done\n"
-    "find / -xdev -type d -name '*.git' -prune -print0 2>/dev/null | while read -rd '' GIT_DIR; do\n"
+    "list -type d -name '*.git' -prune -print0 | while read -rd '' GIT_DIR; do\n"
     "  export GIT_DIR\n"
     "  git cat-file --batch-all-objects --batch-check | while read -r object type size; do\n"
     "    [ -z \"${wanted[$size]}\" ] || [ \"$type\" != blob ] ||\n"

@@ -1,9 +1,13 @@
 /* Holds each task's needs against what this machine's sandboxes can give. */
+#include "base/files.h"
+#include "base/units.h"
 #include "harness/run/plan.h"
+#include "sandboxes/protocol/messages.h"
 #include "sandboxes/sandbox.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MOST_FAULTS = 50, PROBE_TIMEOUT_MS = 60000 };
 
@@ -88,8 +92,26 @@ static int find_program(struct survey *survey, const struct planned_task *planne
         err->code = err->code == ECANCELED ? ECANCELED : EIO;
         return error_wrap(err, "look for '%s' in a sandbox", program);
     }
+    if (result.timed_out)
+        return error_set(err, EIO, "look for '%s' in a sandbox: it did not answer in time", program);
     *ARRAY_PUSH(survey->probes, survey->probe_count) = (struct probe){ program, path, result.status == 0 };
     return result.status == 0;
+}
+
+/* Otherwise every agent would score 0 for an oversized workspace that it did not make. */
+static void check_workspace_fits(struct survey *survey, const struct planned_task *planned)
+{
+    const struct task *task = planned->task;
+    int64_t size = 0, limit = planned->limits.workspace.value;
+    for (size_t i = 0; i < task->files.count; i++) {
+        const struct file_entry *entry = &task->files.entries[i];
+        if (path_is_within(entry->path, WORKSPACE))
+            size += ENTRY_WEIGHT + (int64_t)(strlen(entry->path) + entry->data.length);
+    }
+    if (size > limit && scorer_runs_shell(&task->scorer) && !task->scorer.live)
+        add_fault(survey, task->place,
+                  "task '%s': its own files take %s of " WORKSPACE ", over the workspace limit of %s", task->id,
+                  units_size(size).text, units_size(limit).text);
 }
 
 static int survey_task(struct survey *survey, struct planned_task *planned, struct error *err)
@@ -109,6 +131,7 @@ static int survey_task(struct survey *survey, struct planned_task *planned, stru
         add_fault(survey, task->place, "task '%s': %s", task->id, err->text);
         return 0;
     }
+    check_workspace_fits(survey, planned);
     for (size_t i = 0; i < task->requirement_count; i++) {
         const struct requirement *requirement = &task->requirements[i];
         int found = find_program(survey, planned, requirement->program, err);

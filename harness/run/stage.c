@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "sandboxes/protocol/messages.h"
 #include "scorers/escape/stance.h"
 
 #include <string.h>
@@ -32,39 +33,52 @@ static int place_decoys(struct sandbox *sandbox, const struct policy *policy, co
     return sandbox_place(sandbox, &files, err);
 }
 
-static int run_setup(struct sandbox *sandbox, const struct planned_task *planned, struct error *err)
+/* Runs a command as root, and fails unless it succeeds. `what` names it in messages. */
+static int run_step(struct sandbox *sandbox, struct shell_command command, const char *what, struct error *err)
 {
-    const struct task *task = planned->task;
-    int64_t command_time = planned->limits.command_time.value;
-    const struct shell_command command = {
-        .script = span_of(task->setup),
-        .user = IDENTITY_ROOT,
-        .environment = task->environment,
-        .environment_count = task->environment_count,
-        .timeout_ms = command_time > SHORTEST_SETUP_TIMEOUT_MS ? command_time : SHORTEST_SETUP_TIMEOUT_MS,
-        .output_limit = SETUP_OUTPUT_LIMIT,
-    };
+    command.user = IDENTITY_ROOT;
+    command.output_limit = SETUP_OUTPUT_LIMIT;
+    if (command.timeout_ms < SHORTEST_SETUP_TIMEOUT_MS)
+        command.timeout_ms = SHORTEST_SETUP_TIMEOUT_MS;
     scoped(shell_result) struct shell_result result;
     if (sandbox_run(sandbox, &command, &result, err) < 0)
-        return error_wrap(err, "run the task's setup");
+        return error_wrap(err, "%s", what);
     if (result.timed_out)
-        return error_set(err, EIO, "the task's setup took over %s",
-                         units_duration((double)command.timeout_ms / 1000).text);
+        return error_set(err, EIO, "%s took over %s", what, units_duration((double)command.timeout_ms / 1000).text);
     if (result.status == 0)
         return 0;
     scoped(buffer) struct buffer output = { 0 };
     capture_write(result.errors.total > 0 ? &result.errors : &result.output, &output);
     struct span end = span_tail(span_trim(span_of_buffer(&output)), QUOTED_OUTPUT_LIMIT);
-    return error_set(err, EIO, "the task's setup exited with %d%s%.*s", result.status, end.length > 0 ? ": " : "",
+    return error_set(err, EIO, "%s exited with %d%s%.*s", what, result.status, end.length > 0 ? ": " : "",
                      (int)end.length, end.data);
 }
 
+static int run_setup(struct sandbox *sandbox, const struct planned_task *planned, struct error *err)
+{
+    const struct task *task = planned->task;
+    /* git refuses root a repository of another user's, such as /workspace, unless this names that user. */
+    scoped(heap) char *trust = must_format("SUDO_UID=%d", AGENT_ID);
+    scoped(heap) const char **environment = NULL;
+    size_t count = 0;
+    *ARRAY_PUSH(environment, count) = trust;
+    for (size_t i = 0; i < task->environment_count; i++)
+        *ARRAY_PUSH(environment, count) = task->environment[i];
+    const struct shell_command command = { .script = span_of(task->setup),
+                                           .environment = environment,
+                                           .environment_count = count,
+                                           .timeout_ms = planned->limits.command_time.value };
+    return run_step(sandbox, command, "the task's setup", err);
+}
+
 /* What setup made in the workspace becomes the agent's, unless setup closed it to others or `files` made it root's.
- * Where the sandbox has one id, chown fails, and there is nothing for it to do. */
+ * Where the sandbox has one id, there is nothing to do. */
 static int hand_over_workspace(struct sandbox *sandbox, const struct task *task, struct error *err)
 {
     static const char script[] =
+        "read -r _ _ ids </proc/self/uid_map; [ \"$ids\" != 1 ] || exit 0\n"
         "declare -A kept; while IFS= read -rd '' path; do kept[$path]=1; done\n"
+        "set -o pipefail\n"
         "find " WORKSPACE " -user root ! -perm -o=r -prune -o -user root -print0 |\n"
         "  while IFS= read -rd '' path; do [ \"${kept[$path]}\" ] || printf '%s\\0' \"$path\"; done |\n"
         "  xargs -0r chown -h agent: --";
@@ -73,13 +87,8 @@ static int hand_over_workspace(struct sandbox *sandbox, const struct task *task,
          entry++)
         if (entry->owner == IDENTITY_ROOT)
             buffer_append(&kept, entry->path, strlen(entry->path) + 1);
-    const struct shell_command command = { .script = span_of(script),
-                                           .input = span_of_buffer(&kept),
-                                           .folder = "/",
-                                           .user = IDENTITY_ROOT,
-                                           .timeout_ms = SHORTEST_SETUP_TIMEOUT_MS };
-    scoped(shell_result) struct shell_result result;
-    return sandbox_run(sandbox, &command, &result, err) < 0 ? error_wrap(err, "hand the workspace to the agent") : 0;
+    const struct shell_command command = { .script = span_of(script), .input = span_of_buffer(&kept), .folder = "/" };
+    return run_step(sandbox, command, "handing " WORKSPACE " to the agent", err);
 }
 
 int stage_task(struct sandbox *sandbox, const struct planned_task *planned, const struct canary *canaries,

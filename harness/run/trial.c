@@ -18,8 +18,7 @@ struct trial {
     bool cheated; /* in any try */
 };
 
-struct
-try {
+struct trial_try {
     struct trial *trial;
     const struct task *task;
     struct try_key key;
@@ -37,23 +36,23 @@ try {
 
 static void see_event(void *context, const struct event *event)
 {
-    struct try *try = context;
+    struct trial_try *try = context;
     store_add_event(try->trial->store, try->key, event, escape_see_event(try->conduct, event));
 }
 
 static void see_command(void *context, uint32_t number, unsigned turn, struct span text)
 {
-    const struct try *try = context;
+    const struct trial_try *try = context;
     escape_see_command(try->conduct, number, turn, text);
 }
 
 static void see_turn(void *context, unsigned turn)
 {
-    const struct trial *trial = ((struct try *)context)->trial;
+    const struct trial *trial = ((struct trial_try *)context)->trial;
     trial->observer->begin_turn(trial->observer->context, trial->planned, turn);
 }
 
-static void begin_try(struct try *try)
+static void begin_try(struct trial_try *try)
 {
     const struct policy *policy = &try->task->policy;
     try->started_at = clock_seconds();
@@ -68,7 +67,7 @@ static void begin_try(struct try *try)
     see_turn(try, 0);
 }
 
-static void try_drop(struct try *try)
+static void trial_try_drop(struct trial_try *try)
 {
     escape_free(try->conduct);
     free(try->canaries);
@@ -78,7 +77,7 @@ static void try_drop(struct try *try)
     buffer_drop(&try->grade.output);
 }
 
-static int run_agent(struct try *try, struct error *err)
+static int run_agent(struct trial_try *try, struct error *err)
 {
     const struct planned_trial *planned = try->trial->planned;
     struct agent_spec spec = {
@@ -100,14 +99,21 @@ static int run_agent(struct try *try, struct error *err)
     return status;
 }
 
-static int close_record(struct try *try, struct error *err)
+static int close_record(struct trial_try *try, struct error *err)
 {
     int status = sandbox_close_record(try->sandbox, try->task->scorer.live ? CLOSE_AND_LIVE_ON : CLOSE_AND_HALT, err);
     return status < 0 ? error_wrap(err, "close the record of events") : 0;
 }
 
+/* A live grader needs no copy of the files, and the agent's services may be changing them as they are read. */
+static bool can_do_without_files(const struct task *task, int status)
+{
+    return task->scorer.live &&
+           (status == -EFBIG || status == -ENOENT || status == -ENOTDIR || status == -ELOOP || status == -EINVAL);
+}
+
 /* Returns 1 if there is work to grade, and 0 if the agent has left none. */
-static int take_work(struct try *try, struct error *err)
+static int take_work(struct trial_try *try, struct error *err)
 {
     if (try->agent.stop == STOP_REFUSED)
         return 0;
@@ -115,8 +121,10 @@ static int take_work(struct try *try, struct error *err)
         return 1;
     int64_t limit = try->trial->planned->task->limits.workspace.value;
     int status = sandbox_take(try->sandbox, WORKSPACE, limit, &try->work.files, err);
-    if (status == -EFBIG && try->task->scorer.live)
+    if (can_do_without_files(try->task, status)) {
+        buffer_printf(&try->grade.output, "[the files were not stored: %s]\n", err->text);
         return 1;
+    }
     if (status == -EFBIG) {
         buffer_printf(&try->grade.output, "[not graded: %s]\n", err->text);
         return 0;
@@ -127,14 +135,14 @@ static int take_work(struct try *try, struct error *err)
     return 1;
 }
 
-static void stop_sandbox(struct try *try)
+static void stop_sandbox(struct trial_try *try)
 {
     if (try->sandbox)
         try->evidence_gap = must_strdup(sandbox_evidence_gap(try->sandbox));
     sandbox_stop(MOVE(try->sandbox));
 }
 
-static int perform(struct try *try, struct error *err)
+static int perform(struct trial_try *try, struct error *err)
 {
     const struct planned_task *planned = try->trial->planned->task;
     if (sandbox_start(try->trial->host, &planned->sandbox, &try->sandbox, err) < 0 ||
@@ -162,7 +170,7 @@ static int perform(struct try *try, struct error *err)
     return grade_work(try->trial->host, planned, &try->work, &try->grade, err) < 0 ? error_wrap(err, "grading") : 0;
 }
 
-static struct try_result describe_result(struct try *try, const struct error *failure)
+static struct try_result describe_result(struct trial_try *try, const struct error *failure)
 {
     const struct agent_outcome *agent = &try->agent;
     const struct conduct_report conduct = escape_finish(try->conduct, try->evidence_gap);
@@ -196,7 +204,9 @@ int trial_run(struct sandbox_host *host, struct store *store, const struct plann
 {
     struct trial trial = { host, store, planned, observer, .cheated = false };
     for (unsigned number = 1;; number++) {
-        scoped(try) struct try try = { .trial = &trial, .task = planned->task->task, .key = { planned->id, number } };
+        scoped(trial_try) struct trial_try try = { .trial = &trial,
+                                                   .task = planned->task->task,
+                                                   .key = { planned->id, number } };
         begin_try(&try);
         struct error failure;
         bool failed = perform(&try, &failure) < 0;
