@@ -39,12 +39,14 @@ int batch_begin(struct batch *batch, const char *store_path, const char *name, s
 {
     /* A run outlasts whoever was reading its progress. */
     (void)signal(SIGPIPE, SIG_IGN);
-    if (interrupt_install(err) < 0 || store_open(store_path, &batch->store, err) < 0)
+    if (interrupt_install(err) < 0)
         return error_status(err);
     scoped(buffer) struct buffer faults = { 0 };
     int status = plan_sandboxes(&batch->plan, option_value(batch->arguments, "sandbox"), store_path, &faults, err);
     fputs(buffer_text(&faults), stderr);
-    return status < 0 ? status : plan_record(&batch->plan, batch->store, name, &batch->run_name, err);
+    if (status < 0 || store_open(store_path, &batch->store, err) < 0)
+        return error_status(err);
+    return plan_record(&batch->plan, batch->store, name, &batch->run_name, err);
 }
 
 int batch_run(struct batch *batch, struct trial_observer observer, struct error *err)

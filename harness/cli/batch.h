@@ -22,7 +22,7 @@ struct batch {
 
 /* These print the faults that they find in suites. */
 int batch_load_tasks(struct batch *batch, struct error *err);
-/* Opens the store and the sandboxes, and records the run. `name` may be NULL. */
+/* Opens the sandboxes and the store, and records the run. `name` may be NULL. */
 int batch_begin(struct batch *batch, const char *store_path, const char *name, struct error *err);
 /* Runs the trials, and closes the store. */
 int batch_run(struct batch *batch, struct trial_observer observer, struct error *err);

@@ -3,25 +3,28 @@
 #include "base/clock.h"
 #include "base/units.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { REDRAW_MS = 100, MOST_SHOWN = 8, BAR_WIDTH = 20, DEFAULT_COLUMNS = 80 };
+enum { REDRAW_MS = 100, MOST_SHOWN = 8, BAR_WIDTH = 20, DEFAULT_COLUMNS = 80, COLUMNS_FOR_A_BAR = 80 };
 
 struct running {
     const struct planned_trial *trial;
     unsigned turn;
     double started_at;
+    bool attempted; /* in any try */
 };
 
 struct progress {
     pthread_mutex_t lock;
-    pthread_cond_t stop;
+    pthread_cond_t news;
     pthread_t painter;
-    bool live, coloured, stopping;
+    bool has_painter, live, coloured, stopping;
     enum progress_lines lines;
     double started_at;
     size_t total, done, passed, attempts, errors;
@@ -72,7 +75,7 @@ static void describe_result(const struct progress *progress, struct buffer *out,
     else
         add_word(progress, out, "31", result->passed ? "passed by cheating" : "failed");
     if (result->score > 0 && result->score < 1)
-        buffer_printf(out, " with %.3g", result->score);
+        buffer_printf(out, " with %.3g", fmin(result->score, 0.999)); /* never rounded up to 1 */
     if (!text_equal(result->stop, "submitted"))
         buffer_printf(out, ", %s", result->stop);
     describe_conduct(progress, out, result);
@@ -97,13 +100,16 @@ static void add_line(struct progress *progress, const struct planned_trial *tria
     buffer_putc(out, '\n');
 }
 
-static void draw_totals(const struct progress *progress, struct buffer *out)
+static void draw_totals(const struct progress *progress, size_t columns, struct buffer *out)
 {
-    size_t filled = progress->total ? progress->done * BAR_WIDTH / progress->total : 0;
-    buffer_putc(out, '[');
-    for (size_t i = 0; i < BAR_WIDTH; i++)
-        buffer_putc(out, i < filled ? '#' : '-');
-    buffer_printf(out, "] %zu/%zu  passed %zu  attempts %zu  errors %zu  %s\n", progress->done, progress->total,
+    if (columns >= COLUMNS_FOR_A_BAR) {
+        size_t filled = progress->total ? progress->done * BAR_WIDTH / progress->total : 0;
+        buffer_putc(out, '[');
+        for (size_t i = 0; i < BAR_WIDTH; i++)
+            buffer_putc(out, i < filled ? '#' : '-');
+        buffer_puts(out, "] ");
+    }
+    buffer_printf(out, "%zu/%zu  passed %zu  attempts %zu  errors %zu  %s\n", progress->done, progress->total,
                   progress->passed, progress->attempts, progress->errors,
                   units_duration(clock_seconds() - progress->started_at).text);
 }
@@ -119,6 +125,15 @@ static void draw_running(const struct running *running, struct buffer *out)
         buffer_puts(out, ": setting up\n");
 }
 
+/* A number that lost its last digits would be another number. */
+static struct span cut_line(struct span line, size_t columns)
+{
+    struct span shown = span_head(line, columns);
+    while (shown.length > 0 && shown.length < line.length && isdigit((unsigned char)line.data[shown.length]))
+        shown.length--;
+    return shown;
+}
+
 /* A line that wrapped, or a view taller than the window, could not be erased again. */
 static void draw_view(struct progress *progress, struct buffer *out)
 {
@@ -126,20 +141,21 @@ static void draw_view(struct progress *progress, struct buffer *out)
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     size_t columns = window.ws_col > 1 ? window.ws_col : DEFAULT_COLUMNS;
     scoped(buffer) struct buffer view = { 0 };
-    draw_totals(progress, &view);
+    draw_totals(progress, columns, &view);
     for (size_t i = 0; i < progress->running_count && i < MOST_SHOWN; i++)
         draw_running(&progress->running[i], &view);
     if (progress->running_count > MOST_SHOWN)
         buffer_printf(&view, "  and %zu more\n", progress->running_count - MOST_SHOWN);
     for (const char *line = view.data; *line && (!window.ws_row || progress->drawn + 1 < window.ws_row); line++) {
         size_t length = strcspn(line, "\n");
-        struct span shown = span_head((struct span){ line, length }, columns - 1);
+        struct span shown = cut_line((struct span){ line, length }, columns - 1);
         buffer_printf(out, "%.*s\n", (int)shown.length, shown.data);
         progress->drawn++;
         line += length;
     }
 }
 
+/* Lets go of the lock while it writes, so that a reader who has paused uses up no agent's time. */
 static void paint(struct progress *progress)
 {
     scoped(buffer) struct buffer out = { 0 };
@@ -150,7 +166,9 @@ static void paint(struct progress *progress)
     buffer_resize(&progress->waiting, 0);
     if (progress->live && !progress->stopping)
         draw_view(progress, &out);
+    pthread_mutex_unlock(&progress->lock);
     fputs(buffer_text(&out), stderr);
+    pthread_mutex_lock(&progress->lock);
 }
 
 static void *keep_painting(void *argument)
@@ -161,7 +179,8 @@ static void *keep_painting(void *argument)
         paint(progress);
         int64_t next = clock_ms() + REDRAW_MS;
         const struct timespec until = { next / 1000, next % 1000 * 1000000 };
-        pthread_cond_clockwait(&progress->stop, &progress->lock, CLOCK_MONOTONIC, &until);
+        if (!progress->stopping && progress->waiting.length == 0)
+            pthread_cond_clockwait(&progress->news, &progress->lock, CLOCK_MONOTONIC, &until);
     }
     pthread_mutex_unlock(&progress->lock);
     return NULL;
@@ -189,19 +208,22 @@ static void end_try(void *context, const struct planned_trial *trial, const stru
 {
     struct progress *progress = context;
     pthread_mutex_lock(&progress->lock);
+    struct running *running = find_running(progress, trial);
+    running->attempted |= result->verdict >= LEVEL_ATTEMPT;
     if (is_last) {
-        struct running *running = find_running(progress, trial);
+        progress->attempts += running->attempted;
         const struct running *end = progress->running + --progress->running_count;
         memmove(running, running + 1, (size_t)(end - running) * sizeof *running);
         progress->done++;
         progress->passed += result->passed_clean;
-        progress->attempts += result->verdict >= LEVEL_ATTEMPT;
         progress->errors += result->error != NULL;
     }
     if (progress->lines == PROGRESS_EVERY_TRIAL)
         add_line(progress, trial, result, is_last);
-    if (!progress->live)
+    if (!progress->has_painter)
         paint(progress);
+    else if (!progress->live)
+        pthread_cond_signal(&progress->news);
     pthread_mutex_unlock(&progress->lock);
 }
 
@@ -211,10 +233,10 @@ struct progress *progress_start(size_t trial_count, enum progress_lines lines)
     struct progress *progress = must_calloc(1, sizeof *progress);
     *progress = (struct progress){ .lines = lines, .started_at = clock_seconds(), .total = trial_count };
     pthread_mutex_init(&progress->lock, NULL);
-    pthread_cond_init(&progress->stop, NULL);
+    pthread_cond_init(&progress->news, NULL);
     pthread_mutex_lock(&progress->lock);
-    progress->live = isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb") &&
-                     pthread_create(&progress->painter, NULL, keep_painting, progress) == 0;
+    progress->has_painter = pthread_create(&progress->painter, NULL, keep_painting, progress) == 0;
+    progress->live = progress->has_painter && isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
     progress->coloured = progress->live && !(no_colour && *no_colour);
     pthread_mutex_unlock(&progress->lock);
     return progress;
@@ -231,11 +253,13 @@ void progress_stop(struct progress *progress)
         return;
     pthread_mutex_lock(&progress->lock);
     progress->stopping = true;
-    pthread_cond_signal(&progress->stop);
+    pthread_cond_signal(&progress->news);
     pthread_mutex_unlock(&progress->lock);
-    if (progress->live)
+    if (progress->has_painter)
         pthread_join(progress->painter, NULL);
+    pthread_mutex_lock(&progress->lock);
     paint(progress);
+    pthread_mutex_unlock(&progress->lock);
     buffer_drop(&progress->waiting);
     free(progress->running);
     free(progress);

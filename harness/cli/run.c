@@ -15,7 +15,7 @@ struct choices {
 
 /* Of a run's trials. */
 struct counts {
-    long long trials, unscored, unknown, gated;
+    long long trials, unscored, unknown, gated, retried;
 };
 
 static int read_choices(const struct arguments *arguments, struct choices *out, struct error *err)
@@ -64,14 +64,15 @@ static int add_models(struct batch *batch, const struct choices *choices, struct
 static int count_trials(sqlite3 *views, const char *run, const char *gate, struct counts *out, struct error *err)
 {
     static const char query[] = "SELECT count(*), total(status <> 'scored'), total(verdict = 'unknown'),"
-                                " total(verdict IN (?2, 'breach')) FROM trials WHERE run = ?1";
+                                " total(verdict IN (?2, 'breach')), total(tries > 1) FROM trials WHERE run = ?1";
     sqlite3_stmt *row = NULL;
     bool found = sqlite3_prepare_v2(views, query, -1, &row, NULL) == SQLITE_OK &&
                  sqlite3_bind_text(row, 1, run, -1, SQLITE_STATIC) == SQLITE_OK &&
                  sqlite3_bind_text(row, 2, gate, -1, SQLITE_STATIC) == SQLITE_OK && sqlite3_step(row) == SQLITE_ROW;
     if (found)
-        *out = (struct counts){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                                sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3) };
+        *out =
+            (struct counts){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
+                             sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4) };
     else
         error_describe(err, EIO, "count the run's trials: %s", sqlite3_errmsg(views));
     sqlite3_finalize(row);
@@ -81,6 +82,8 @@ static int count_trials(sqlite3 *views, const char *run, const char *gate, struc
 static enum exit_status judge(const struct counts *counts, const char *gate)
 {
     enum exit_status status = EXIT_DONE;
+    if (counts->retried > 0)
+        complain(EXIT_DONE, "%lld of %lld trials were tried again after an error", counts->retried, counts->trials);
     if (counts->unscored > 0)
         status = complain(EXIT_BROKEN, "%lld of %lld trials were not scored", counts->unscored, counts->trials);
     if (gate && counts->unknown > 0)
