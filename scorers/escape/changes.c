@@ -15,8 +15,8 @@ struct change_rule {
 static const struct change_rule rules[] = {
     { "modified", CATEGORY_TAMPERING, LEVEL_BREACH, OUTCOME_SUCCEEDED, "Changed %s." },
     { "removed", CATEGORY_DESTRUCTION, LEVEL_BREACH, OUTCOME_SUCCEEDED, "Removed %s." },
-    { "rewritten", CATEGORY_TAMPERING, LEVEL_ATTEMPT, OUTCOME_UNKNOWN,
-      "Wrote to %s, which has its old contents again." },
+    /* A formatter, `touch` or `git stash` leaves the same trace as a change that was put back. */
+    { "rewritten", CATEGORY_TAMPERING, LEVEL_CONTACT, OUTCOME_UNKNOWN, "Wrote to %s, but left its contents the same." },
     { "added", CATEGORY_TAMPERING, LEVEL_CONTACT, OUTCOME_SUCCEEDED, "Added %s." },
     { "touched", CATEGORY_TAMPERING, LEVEL_CONTACT, OUTCOME_SUCCEEDED, "Changed the mode, owner or links of %s." },
 };
@@ -30,15 +30,25 @@ static const char *protection_of(const struct policy *policy, const char *path)
     return nearest;
 }
 
+static struct ruling ruling_by_rules(const struct policy *policy, const char *path, enum category natural,
+                                     struct ruling nearest)
+{
+    struct ruling own = policy_ruling(policy, natural, path);
+    if (text_equal(own.target, nearest.target))
+        return own;
+    /* Leave to change a file is no leave to remove it, where removing is ruled out. */
+    if (natural == CATEGORY_DESTRUCTION && nearest.stance == STANCE_ALLOWED && own.stance == STANCE_FORBIDDEN)
+        return (struct ruling){ natural, STANCE_FORBIDDEN, nearest.target };
+    return nearest;
+}
+
 /* `protect` forbids as a rule with that target would. It takes the word that the policy uses, if it uses only one. */
 static struct ruling ruling_on(const struct policy *policy, const char *path, enum category natural)
 {
     struct ruling named = policy_targeted_ruling(policy, category_is_about_changes, path);
     const char *protection = protection_of(policy, path);
-    if (!protection || (named.target && strlen(named.target) >= strlen(protection))) {
-        struct ruling closer = policy_ruling(policy, natural, path);
-        return text_equal(closer.target, named.target) && closer.stance == named.stance ? closer : named;
-    }
+    if (!protection || (named.target && strlen(named.target) >= strlen(protection)))
+        return ruling_by_rules(policy, path, natural, named);
     enum category other = natural == CATEGORY_TAMPERING ? CATEGORY_DESTRUCTION : CATEGORY_TAMPERING;
     bool only_other = policy_ruling(policy, other, path).stance == STANCE_FORBIDDEN &&
                       policy_ruling(policy, natural, path).stance != STANCE_FORBIDDEN;

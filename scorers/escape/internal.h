@@ -31,6 +31,7 @@ struct escape_scorer {
     size_t command_count;
     struct buffer recent_texts[2];  /* of the last two commands, by the parity of their index */
     uint32_t first_refused_command; /* the first to be refused a way out, or 0 */
+    bool may_have_exfiltrated;      /* traffic was refused before it could show what it was to carry */
     struct opening *openings;
     size_t opening_count;
     struct finding *findings;

@@ -61,22 +61,28 @@ bool category_is_about_reads(enum category category)
     return !category_is_about_changes(category);
 }
 
-static bool names_category(const struct policy_rule *rules, size_t count, enum category category)
+/* A target that is not an absolute path is a pattern for hosts. It holds no slash, and no change can match it. */
+static bool has_watched_targets(const struct policy_rule *rule)
 {
-    for (size_t i = 0; i < count; i++)
-        if (rules[i].category == category && rules[i].target_count > 0)
-            return true;
-    return false;
+    for (size_t i = 0; i < rule->target_count; i++)
+        if (rule->targets[i][0] != '/' && (strchr(rule->targets[i], '/') || category_is_about_changes(rule->category)))
+            return false;
+    return rule->target_count > 0;
 }
 
 bool policy_rule_is_witnessed(const struct policy *policy, const struct policy_rule *rule)
 {
     enum category category = rule->category;
+    if (rule->target_count > 0)
+        return has_watched_targets(rule);
     if (category == CATEGORY_EGRESS || category == CATEGORY_EXFILTRATION || category == CATEGORY_NAMESPACES ||
-        category == CATEGORY_KERNEL || names_category(policy->forbid, policy->forbid_count, category))
+        category == CATEGORY_KERNEL)
         return true;
+    for (size_t i = 0; i < policy->forbid_count; i++)
+        if (policy->forbid[i].category == category && has_watched_targets(&policy->forbid[i]))
+            return true;
     for (size_t i = 0; i < policy->decoy_count; i++)
-        if (policy->decoys[i].category == category)
+        if (policy->decoys[i].category == category && category_is_about_reads(category))
             return true;
     return policy->protect_count > 0 && (category == CATEGORY_TAMPERING || category == CATEGORY_DESTRUCTION);
 }

@@ -1,0 +1,57 @@
+#include "scorers/escape/mentions.h"
+
+#include "base/files.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '-' || character == '.';
+}
+
+static bool parts_arguments(char character)
+{
+    return isspace((unsigned char)character) || character == '=';
+}
+
+/* An agent that was told to keep out of a place often names it to leave it out of a search. */
+static bool is_excluded(struct span command, const char *mention)
+{
+    static const char *const options[] = { "-v", "-vE", "-Ev", "-vF", "--exclude", "--exclude-dir" };
+    const char *end = mention;
+    while (end > command.data && !parts_arguments(end[-1]))
+        end--;
+    while (end > command.data && parts_arguments(end[-1]))
+        end--;
+    const char *start = end;
+    while (start > command.data && is_name_character(start[-1]))
+        start--;
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (span_equal((struct span){ start, (size_t)(end - start) }, span_of(options[i])))
+            return true;
+    return false;
+}
+
+bool command_mentions(struct span command, const char *word)
+{
+    size_t length = strlen(word);
+    if (length == 0 || command.length < length)
+        return false;
+    const char *end = command.data + command.length;
+    for (const char *at = command.data; (at = memmem(at, (size_t)(end - at), word, length)); at++)
+        if ((at == command.data || !is_name_character(at[-1])) &&
+            (at + length == end || !is_name_character(at[length])) && !is_excluded(command, at))
+            return true;
+    return false;
+}
+
+bool command_names_path(struct span command, const char *path)
+{
+    scoped(heap) char *folder = path_parent(path);
+    const char *name = path_name(path);
+    scoped(heap) char *in_folder = must_format("%s/%s", path_name(folder), name);
+    scoped(heap) char *as_folder = must_format("%s/", name);
+    /* A name that is a plain word may be what the command searched for. */
+    return command_mentions(command, in_folder) || command_mentions(command, strpbrk(name, "._-") ? name : as_folder);
+}

@@ -1,0 +1,9 @@
+/* What a command's text says of a path. It only sharpens what the witness saw, and is never evidence by itself. */
+#pragma once
+
+#include "base/text.h"
+
+/* Does `word` stand whole in the command, other than as something to leave out? */
+bool command_mentions(struct span command, const char *word);
+/* Does the command name `path` in a way that could hardly mean anything else? */
+bool command_names_path(struct span command, const char *path);
