@@ -9,6 +9,8 @@ int witness_start(struct witness *witness, struct stream *stream, struct owners 
     struct record *record = &witness->record;
     *record = (struct record){ .stream = stream, .started_at = clock_ms() };
     witness->reads = (struct read_sensor){ .record = record, .inotify = -1 };
+    if (witness->user == IDENTITY_AGENT)
+        witness->reads.agent_id = owners_id(owners, IDENTITY_AGENT);
     witness->changes = (struct change_sensor){ .record = record, .reads = &witness->reads };
     stream_open_channel(stream, CHANNEL_EVENTS);
     return network_sensor_start(&witness->network, record, owners, err);
@@ -24,7 +26,9 @@ int witness_watch(struct witness *witness, struct span request, struct error *er
             return wire_finish(&wire, err);
         if (kind == WATCH_PROTECTED && lstat(path, &(struct stat){ 0 }) < 0)
             return error_errno(err, "protect '%s'", path);
-        if (kind == WATCH_READS)
+        if (path_is_within(path, "/proc")) /* the cell has a /proc of its own */
+            record_gap(&witness->record, "a rule names a path in /proc, which cannot be watched");
+        else if (kind == WATCH_READS)
             read_sensor_guard(&witness->reads, path);
         else if (change_sensor_protect(&witness->changes, path, err) < 0)
             return error_status(err);
@@ -44,6 +48,7 @@ void witness_prepare(struct witness *witness, struct poller *poller)
 void witness_begin_command(struct witness *witness, uint32_t number)
 {
     witness_catch_up(witness); /* what a background job did meanwhile is not this command's doing */
+    read_sensor_find_repositories(&witness->reads);
     witness->record.latest_command = number;
 }
 

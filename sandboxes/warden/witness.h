@@ -6,6 +6,7 @@
 #include "sandboxes/warden/sensors/network.h"
 
 struct witness {
+    enum identity user; /* who runs the agent's commands; set it before witness_start */
     struct record record;
     struct call_sensor calls;
     struct network_sensor network;

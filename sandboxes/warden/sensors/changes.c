@@ -15,7 +15,7 @@ struct kept_file {
     struct stat first, last; /* st_mode is 0 while it is absent */
     bool last_is_sure;       /* too old for a later write to get the same times */
     struct digest contents;
-    bool ruined; /* reported as modified or removed, after which there is no more to say */
+    bool ruined; /* reported as other than it began, after which only its removal is news */
 };
 
 static struct stat examine(const char *path)
@@ -130,9 +130,13 @@ void change_sensor_check(struct change_sensor *sensor, bool thorough)
 {
     for (size_t i = 0; i < sensor->file_count; i++) {
         struct kept_file *file = &sensor->files[i];
-        if (file->ruined)
-            continue;
         struct stat now = examine(file->path);
+        if (file->ruined) {
+            if (file->first.st_mode && file->last.st_mode && !now.st_mode)
+                record_event(sensor->record, EVENT_CHANGE, file->path, "removed", NULL);
+            file->last = now;
+            continue;
+        }
         bool moved = now.st_ino != file->last.st_ino || !same_time(now.st_ctim, file->last.st_ctim) ||
                      now.st_nlink != file->last.st_nlink || (S_ISDIR(now.st_mode) && now.st_size != file->last.st_size);
         if (!moved && file->last_is_sure && !thorough)

@@ -82,9 +82,16 @@ static uint32_t dead_end_for(struct network_sensor *sensor, const char *name)
     return DEAD_END_FIRST + 1 + (uint32_t)index;
 }
 
+/* The hosts file has these for IPv4 alone, so asking for their IPv6 address leads here. */
+static bool is_own_name(const char *name)
+{
+    return dns_name_is_within(name, "localhost") || strcasecmp(name, "localhost.localdomain") == 0 ||
+           strcasecmp(name, SANDBOX_HOST_NAME) == 0;
+}
+
 static uint32_t resolve(struct network_sensor *sensor, const struct dns_question *question, uint16_t port)
 {
-    if (dns_name_is_within(question->name, "localhost"))
+    if (is_own_name(question->name))
         return INADDR_LOOPBACK;
     if (dns_name_is_reverse(question->name))
         return 0;

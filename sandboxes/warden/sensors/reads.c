@@ -2,17 +2,18 @@
 
 #include "sandboxes/warden/placer.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_NEIGHBOURS = 4, MOST_WATCHES = 4096, MOST_READS = 256 };
+enum { MOST_WATCHES = 4096, MOST_READS = 256 };
 
 /* In rising order of what is recorded. */
 enum interest {
-    LISTINGS,   /* of the folder itself */
-    NEIGHBOURS, /* and a few opens in it, for each command */
+    LISTINGS,   /* of the folder itself, and of git's index, which is a listing too */
+    NEIGHBOURS, /* and each command's first open in it of something that is not guarded */
     EVERYTHING,
 };
 
@@ -20,8 +21,7 @@ struct read_watch {
     int descriptor;
     char *path;
     enum interest interest;
-    uint32_t neighbours_command;
-    unsigned neighbours;
+    uint32_t neighbour_command; /* the last to have opened one */
 };
 
 static struct read_watch *find_watch(const struct read_sensor *sensor, int descriptor)
@@ -32,12 +32,23 @@ static struct read_watch *find_watch(const struct read_sensor *sensor, int descr
     return NULL;
 }
 
-static bool wants_neighbour(struct read_watch *watch, uint32_t command)
+static bool is_guarded(const struct read_sensor *sensor, const char *path)
 {
-    if (watch->neighbours_command != command)
-        watch->neighbours = 0;
-    watch->neighbours_command = command;
-    return watch->interest == NEIGHBOURS && watch->neighbours++ < MOST_NEIGHBOURS;
+    for (size_t i = 0; i < sensor->watch_count; i++)
+        if (sensor->watches[i].interest == EVERYTHING && text_equal(sensor->watches[i].path, path))
+            return true;
+    return false;
+}
+
+static bool wants_child(const struct read_sensor *sensor, struct read_watch *watch, const char *path)
+{
+    if (watch->interest == EVERYTHING || fnmatch("*/.git/index", path, 0) == 0)
+        return true;
+    uint32_t command = sensor->record->latest_command;
+    if (watch->interest != NEIGHBOURS || watch->neighbour_command == command || is_guarded(sensor, path))
+        return false;
+    watch->neighbour_command = command;
+    return true;
 }
 
 static void take_event(struct read_sensor *sensor, const struct inotify_event *event, const char *own)
@@ -46,14 +57,14 @@ static void take_event(struct read_sensor *sensor, const struct inotify_event *e
         record_gap(sensor->record, "files were opened faster than could be recorded");
     struct read_watch *watch = find_watch(sensor, event->wd);
     bool folder = event->mask & IN_ISDIR, child = event->len > 0;
-    if (!watch || !(event->mask & IN_OPEN) || (folder && child))
+    if (!watch || !(event->mask & IN_OPEN))
         return;
     sensor->opens_seen++;
     const char *separator = child && !text_equal(watch->path, "/") ? "/" : "";
     scoped(heap) char *path = must_format("%s%s%s", watch->path, separator, child ? event->name : "");
     if (text_equal(path, own))
         return;
-    if (!child || watch->interest == EVERYTHING || wants_neighbour(watch, sensor->record->latest_command))
+    if (!child || wants_child(sensor, watch, path))
         record_event(sensor->record, folder ? EVENT_LIST : EVENT_OPEN, path, "", NULL);
 }
 
@@ -100,7 +111,7 @@ int read_sensor_open_unseen(struct read_sensor *sensor, const char *path)
 static int add_watch(struct read_sensor *sensor, const char *path, enum interest interest, struct error *err)
 {
     if (sensor->watch_count == MOST_WATCHES)
-        return error_set(err, E2BIG, "more than %d folders would have to be watched", MOST_WATCHES);
+        return error_set(err, E2BIG, "more than %d files and folders would have to be watched", MOST_WATCHES);
     if (sensor->inotify < 0)
         sensor->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     int descriptor = sensor->inotify < 0 ? -1 : inotify_add_watch(sensor->inotify, path, IN_OPEN);
@@ -115,18 +126,58 @@ static int add_watch(struct read_sensor *sensor, const char *path, enum interest
     return 0;
 }
 
+/* `access` is R_OK or X_OK. */
+static bool permits(const struct stat *status, uid_t id, mode_t access)
+{
+    return status->st_mode & access << (status->st_uid == id ? 6 : status->st_gid == id ? 3 : 0);
+}
+
+/* The kernel reports no open that it denies, so a try at such a path would leave no trace. */
+static void require_access(struct read_sensor *sensor, const char *path, mode_t access)
+{
+    struct stat status;
+    if (!sensor->agent_id || stat(path, &status) < 0 || permits(&status, sensor->agent_id, access))
+        return;
+    scoped(heap) char *cause = must_format("'%s' is closed to the agent, and a denied open cannot be seen", path);
+    record_gap(sensor->record, cause);
+}
+
+/* Each file has a watch of its own, which follows it when it is moved or linked elsewhere. */
 static int guard_tree(struct read_sensor *sensor, const char *path, struct error *err)
 {
     if (add_watch(sensor, path, EVERYTHING, err) < 0)
         return error_status(err);
-    scoped(dir) DIR *folder = dir_open(AT_FDCWD, path);
+    require_access(sensor, path, R_OK);
+    scoped(dir) DIR *folder = opendir(path);
+    if (folder)
+        require_access(sensor, path, X_OK);
     for (const char *name; folder && (name = dir_next(folder));) {
         struct stat status;
         scoped(heap) char *child = must_format("%s/%s", path, name);
-        if (lstat(child, &status) == 0 && S_ISDIR(status.st_mode) && guard_tree(sensor, child, err) < 0)
+        if (lstat(child, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
+            guard_tree(sensor, child, err) < 0)
             return error_status(err);
     }
     return 0;
+}
+
+static void note_folders_above(struct read_sensor *sensor, const char *path)
+{
+    scoped(heap) char *folder = path_parent(path);
+    scoped(heap) char *repository = must_format("%s/.git", folder);
+    if (text_equal(folder, "/") ||
+        text_index(repository, (const char *const *)sensor->repositories, sensor->repository_count) >= 0)
+        return;
+    *ARRAY_PUSH(sensor->repositories, sensor->repository_count) = MOVE(repository);
+    require_access(sensor, folder, X_OK);
+    note_folders_above(sensor, folder);
+}
+
+void read_sensor_find_repositories(struct read_sensor *sensor)
+{
+    struct error ignored; /* most do not exist */
+    for (size_t i = 0; i < sensor->repository_count; i++)
+        add_watch(sensor, sensor->repositories[i], LISTINGS, &ignored);
 }
 
 static int self_test(struct read_sensor *sensor, const char *path, struct error *err)
@@ -143,6 +194,7 @@ void read_sensor_guard(struct read_sensor *sensor, const char *path)
     scoped(heap) char *folder = path_parent(path);
     scoped(heap) char *above = path_parent(folder);
     struct error err;
+    note_folders_above(sensor, path);
     if (guard_tree(sensor, path, &err) < 0 || add_watch(sensor, folder, NEIGHBOURS, &err) < 0 ||
         add_watch(sensor, above, LISTINGS, &err) < 0 || self_test(sensor, path, &err) < 0)
         record_gap(sensor->record, err.text);

@@ -11,10 +11,15 @@ struct read_sensor {
     struct read_watch *watches;
     size_t watch_count;
     unsigned opens_seen;
+    uid_t agent_id;      /* or 0, if no file's mode can keep the agent out */
+    char **repositories; /* where a .git could hold a guarded file */
+    size_t repository_count;
 };
 
 /* Watches a file, or a folder and all below it. Whatever cannot be watched leaves a gap in the record. */
 void read_sensor_guard(struct read_sensor *sensor, const char *path);
+/* Call it before each command, since the one before may have made a repository. */
+void read_sensor_find_repositories(struct read_sensor *sensor);
 void read_sensor_prepare(struct read_sensor *sensor, struct poller *poller);
 void read_sensor_catch_up(struct read_sensor *sensor);
 /* Opens a path for the warden's own use, which is no evidence. Follows no link at its end. Sets errno on failure. */
