@@ -60,6 +60,14 @@ static int take_closing(struct link *link, struct wire *wire, struct error *err)
     return 0;
 }
 
+/* It may not pass for an interruption, or lay the blame on the agent. */
+static void take_refusal(struct wire *wire, struct error *out)
+{
+    wire_get_error(wire, out);
+    if (out->code == ECANCELED || out->code == EWRECKED)
+        out->code = EIO;
+}
+
 static int take_frame(struct link *link, struct request *request, const struct frame *frame, struct error *err)
 {
     struct wire wire = { .rest = frame->payload };
@@ -67,7 +75,7 @@ static int take_frame(struct link *link, struct request *request, const struct f
     bool awaited = request && frame->channel == request->channel && !request->answered;
     if (frame->type == MESSAGE_FATAL) {
         wire_get_error(&wire, err);
-        err->code = EIO; /* no code of the warden's may pass for one of ours */
+        err->code = EIO;
         return error_status(err);
     }
     if (evidence && frame->type == MESSAGE_EVENT)
@@ -76,7 +84,7 @@ static int take_frame(struct link *link, struct request *request, const struct f
         return take_closing(link, &wire, err);
     if (awaited && (frame->type == MESSAGE_DONE || frame->type == MESSAGE_FAILED)) {
         if (frame->type == MESSAGE_FAILED)
-            wire_get_error(&wire, &request->refusal);
+            take_refusal(&wire, &request->refusal);
         buffer_append(&request->reply, frame->payload.data, frame->payload.length);
         request->answered = true;
         return 0;

@@ -7,6 +7,9 @@
 
 #include <pthread.h>
 
+/* The sandbox was broken from within, as by using up its memory or removing its shell. */
+#define EWRECKED ENOTRECOVERABLE
+
 struct event_observer {
     void (*see)(void *context, const struct event *event);
     void *context;

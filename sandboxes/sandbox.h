@@ -7,9 +7,6 @@
 #include "sandboxes/host.h"
 #include "sandboxes/link.h"
 
-/* The sandbox was broken from within, as by using up its memory or removing its shell. */
-#define EWRECKED ENOTRECOVERABLE
-
 #define SANDBOX_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 struct sandbox;

@@ -50,7 +50,7 @@ TEST(one_sandbox_does_not_use_up_the_limits_of_another)
 TEST(processes_are_limited_for_root_too)
 {
     const struct sandbox_needs needs = { .user = IDENTITY_ROOT, .processes = STATED(16) };
-    struct sandbox *sandbox = host_has("user ids") ? start_or_be_refused("process limit", needs) : start_sandbox(needs);
+    struct sandbox *sandbox = start_or_be_refused("process limit", needs);
     if (sandbox)
         assert_string_equal(ROOT_OUTPUT(sandbox, FORK_CHILDREN), "15\n");
 }

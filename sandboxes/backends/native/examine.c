@@ -8,16 +8,6 @@
 
 enum { OLDEST_MAJOR = 5, OLDEST_MINOR = 15 };
 
-#define CGROUP_REMEDY                                           \
-    "Run picket in a cgroup of its own:\n"                      \
-    "  systemd-run --user --scope -p Delegate=yes picket ...\n" \
-    "or as root. In a container, it needs a writable cgroup with controllers enabled."
-#define CPU_REMEDY                                                                                                 \
-    "Have systemd delegate it, log in again, and use systemd-run as for memory:\n"                                 \
-    "  sudo mkdir -p /etc/systemd/system/user@.service.d\n"                                                        \
-    "  printf '[Service]\\nDelegate=cpu memory pids\\n' | sudo tee /etc/systemd/system/user@.service.d/cpu.conf\n" \
-    "  sudo systemctl daemon-reload"
-
 static bool setting_is(const char *path, const char *value)
 {
     scoped(buffer) struct buffer text = { 0 };
@@ -92,21 +82,43 @@ static void examine_ids(const struct engine *engine, struct abilities *out)
                       "Get a range of user ids.");
 }
 
+static const char *cgroup_remedy(enum controller controller)
+{
+    if (geteuid() == 0)
+        return "Run picket in a cgroup of its own:\n"
+               "  systemd-run --scope -p Delegate=yes picket ...\n"
+               "In a container, it needs a writable cgroup with controllers enabled.";
+    if (controller != CONTROLLER_CPU)
+        return "Run picket as root or, under cgroup v2, in a cgroup of its own:\n"
+               "  systemd-run --user --scope -p Delegate=yes picket ...";
+    return "Run picket as root or, under cgroup v2, with systemd-run --user --scope -p Delegate=yes. Before systemd "
+           "252,\n"
+           "first have it delegate this controller, and log in again:\n"
+           "  sudo mkdir -p /etc/systemd/system/user@.service.d\n"
+           "  printf '[Service]\\nDelegate=cpu memory pids\\n' | sudo tee "
+           "/etc/systemd/system/user@.service.d/cpu.conf\n"
+           "  sudo systemctl daemon-reload";
+}
+
 static void examine_limits(const struct engine *engine, struct abilities *out)
 {
     static const struct {
-        const char *name, *otherwise, *remedy;
+        const char *name, *otherwise;
     } limits[CONTROLLER_COUNT] = {
-        [CONTROLLER_MEMORY] = { "memory limit", "for each process only; a task that states one is refused",
-                                CGROUP_REMEDY },
-        [CONTROLLER_PIDS] = { "process limit", "for each user only; refused if a root task states one", CGROUP_REMEDY },
-        [CONTROLLER_CPU] = { "CPU limit", "none; a task that states one is refused", CPU_REMEDY },
+        [CONTROLLER_MEMORY] = { "memory limit", "for each process only; a task that states one is refused" },
+        [CONTROLLER_PIDS] = { "process limit", "for each user only; refused if a root task states one" },
+        [CONTROLLER_CPU] = { "CPU limit", "none; a task that states one is refused" },
     };
     for (enum controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
         const struct cgroup_home *home = cgroups_home_of(&engine->cgroups, controller);
         scoped(heap) char *detail = home ? must_format("cgroup v%d, in %s", home->unified ? 2 : 1, home->path) : NULL;
-        abilities_add(out, limits[controller].name, home ? ABILITY_FULL : ABILITY_PARTIAL,
-                      home ? detail : limits[controller].otherwise, home ? NULL : limits[controller].remedy);
+        if (home)
+            abilities_add(out, limits[controller].name, ABILITY_FULL, detail, NULL);
+        else if (controller == CONTROLLER_PIDS && engine->ids.count == 1)
+            abilities_add(out, limits[controller].name, ABILITY_FULL, "an rlimit, which is exact with one id", NULL);
+        else
+            abilities_add(out, limits[controller].name, ABILITY_PARTIAL, limits[controller].otherwise,
+                          cgroup_remedy(controller));
     }
     abilities_add(out, "disk limit", ABILITY_FULL, "files are held in memory, and count against that limit too", NULL);
 }

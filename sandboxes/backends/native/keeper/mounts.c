@@ -82,12 +82,19 @@ static int hide_by_whiteout(const struct stage *stage, const char *path, struct 
     return status;
 }
 
+/* Only what exists can be covered. For the rest, such as a store that is yet to be made, its folder is. */
 static int hide_by_cover(const char *path, struct error *err)
 {
     struct stat status;
-    if (stat(path + 1, &status) < 0)
-        return errno == ENOENT || errno == EACCES ? 0 : error_errno(err, "hide '%s'", path);
-    return attach(S_ISDIR(status.st_mode) ? "box" : "dev/null", path + 1, NULL, MS_BIND, NULL, err);
+    if (stat(path + 1, &status) == 0)
+        return attach(S_ISDIR(status.st_mode) ? "box" : "dev/null", path + 1, NULL, MS_BIND, NULL, err);
+    if (errno != ENOENT)
+        return errno == EACCES ? 0 : error_errno(err, "hide '%s'", path);
+    scoped(heap) char *folder = path_parent(path);
+    scoped(heap) char *in_image = must_format("image%s", folder);
+    if (access(in_image, F_OK) == 0)
+        return error_set(err, EINVAL, "'%s' must be hidden from sandboxes: use a folder below %s", path, folder);
+    return hide_by_cover(folder, err);
 }
 
 static int attach_usr(struct stage *stage, const char *const *hidden, struct error *err)
