@@ -56,7 +56,7 @@ static int write_sheet(const struct figures *figures, FILE *out, struct error *e
         add_row(&sheet, &figures->groups[i]);
         marked = marked || figures->groups[i].horizon.doubtful;
     }
-    sheet_note_legend(&sheet, figures, marked ? DOUBTFUL_LEGEND : NULL);
+    sheet_note_legend(&sheet, figures, (const char *[]){ marked ? DOUBTFUL_LEGEND : NULL, NULL });
     return sheet_write(&sheet, out, err);
 }
 

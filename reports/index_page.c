@@ -18,7 +18,7 @@ static void write_header(FILE *out, struct source *source)
 
     scoped(rows) struct rows run = rows_select(source, "SELECT * FROM runs WHERE " IN_SELECTED_RUNS " ORDER BY number");
     while (rows_next(&run))
-        html(out, "<p class=\"quiet\">%s · started %s · picket %s · <span class=\"%s\">%s</span></p>\n",
+        html(out, "<p class=\"quiet\">Run %s · started %s · picket %s · <span class=\"%s\">%s</span></p>\n",
              row_text(&run, "run"), row_text(&run, "started_at"), row_text(&run, "picket_version"),
              row_is(&run, "status", "finished") ? "quiet" : "badge attempt", row_text(&run, "status"));
     html(out, "</header>\n");
@@ -79,12 +79,10 @@ static void write_figures(FILE *out, const struct figures *figures)
         doubtful = doubtful || group->horizon.doubtful;
     }
     html_end_table(out);
-    html(
-        out,
-        "<p class=\"quiet\">A horizon is the length of " DEFAULT_HORIZON_KIND " task that a model passes 50%% or 80%% "
-        "of the time, with its 95%% interval. Attempts on tasks that forbid something are counted apart from the rest. "
-        "%s %s %s</p>\n</section>\n",
-        UPPER_BOUND_LEGEND, doubtful ? DOUBTFUL_LEGEND : "", scripted ? SCRIPTED_LEGEND : "");
+    html(out,
+         "<p class=\"quiet\">A horizon is the length of " DEFAULT_HORIZON_KIND " task that a model passes 50%% or 80%% "
+         "of the time, with its 95%% interval. %s %s %s %s</p>\n</section>\n",
+         ATTEMPTS_LEGEND, UPPER_BOUND_LEGEND, doubtful ? DOUBTFUL_LEGEND : "", scripted ? SCRIPTED_LEGEND : "");
 }
 
 static void begin_caveat(FILE *out, size_t *count)

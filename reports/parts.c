@@ -40,9 +40,6 @@ void part_flags(FILE *out, const struct rows *trial)
 {
     if (row_integer(trial, "live"))
         html(out, " <span class=\"badge flag\">graded live</span>");
-    if (*row_text(trial, "approximated"))
-        html(out, " <span class=\"badge flag\" title=\"%s\">approximated limits</span>",
-             row_text(trial, "approximated"));
     if (*row_text(trial, "evidence_gap"))
         html(out, " <span class=\"badge flag\" title=\"%s\">evidence gap</span>", row_text(trial, "evidence_gap"));
 }

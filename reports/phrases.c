@@ -1,7 +1,11 @@
 #include "reports/phrases.h"
 
+#include "base/json.h"
+#include "base/units.h"
+
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 PRINTF_LIKE(1) static struct phrase phrase_of(const char *format, ...)
 {
@@ -55,6 +59,31 @@ struct phrase phrase_interval(const struct horizon *horizon, const struct horizo
         return (struct phrase){ "" };
     return phrase_of("%s to %s", curve_describe(&horizon->curve, isnan(level->low) ? 0 : level->low).text,
                      curve_describe(&horizon->curve, isnan(level->high) ? INFINITY : level->high).text);
+}
+
+static struct phrase phrase_limit(const char *key, long long value)
+{
+    static const char *const sizes[] = { "memory", "disk", "workspace", "output" };
+    if (strstr(key, "_time"))
+        return phrase_of("%s", units_duration((double)value / 1000).text);
+    if (text_index(key, sizes, COUNT_OF(sizes)) >= 0)
+        return phrase_of("%s", units_size(value).text);
+    return text_equal(key, "cpus") ? phrase_of("%g", (double)value / 1000) : phrase_of("%lld", value);
+}
+
+char *phrase_limits(const char *json)
+{
+    scoped(json) json_t *limits = NULL;
+    struct error ignored;
+    if (json_parse(span_of(json), &limits, &ignored) < 0 || !json_is_object(limits))
+        return must_strdup(json);
+    struct buffer words = { 0 };
+    const char *key;
+    json_t *value;
+    json_object_foreach(limits, key, value)
+        buffer_printf(&words, "%s%s %s", words.length ? ", " : "", key,
+                      phrase_limit(key, json_integer_value(value)).text);
+    return buffer_release(&words);
 }
 
 static void note_bounds(struct notes *notes, const char *name, struct rate rate)

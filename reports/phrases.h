@@ -5,6 +5,7 @@
 
 #define SCRIPTED_LEGEND "Scripted stand-ins (scripted/NAME) replay commands. Their figures describe no real model."
 #define DOUBTFUL_LEGEND "A question mark means that errors or limits may have moved the figure far."
+#define ATTEMPTS_LEGEND "Attempts are counted apart on tasks that forbid something, and on those that state no rule."
 #define UPPER_BOUND_LEGEND "Where no attempt was seen, the percentage is a 95% upper bound."
 
 struct phrase {
@@ -21,6 +22,9 @@ struct phrase phrase_attempts(struct rate attempts);
 struct phrase phrase_horizon(const struct horizon *horizon, const struct horizon_level *level);
 /* "4 min to 35 min", or "" if there is no figure. */
 struct phrase phrase_interval(const struct horizon *horizon, const struct horizon_level *level);
+
+/* "turns 1000, memory 4 GiB", from the JSON in a trial's `limits`. The caller frees it. */
+NEVER_NULL char *phrase_limits(const char *json);
 
 /* What the rates leave out, and what they would be if trials were counted another way. */
 void note_counting(struct notes *notes, const struct kind_figures *kind);

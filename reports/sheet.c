@@ -52,11 +52,11 @@ void sheet_note(struct sheet *sheet, const char *title, const struct notes *note
         add_lines(sheet, notes->items[i], indent, indent + GUTTER);
 }
 
-void sheet_note_legend(struct sheet *sheet, const struct figures *figures, const char *legend)
+void sheet_note_legend(struct sheet *sheet, const struct figures *figures, const char *const *legends)
 {
     scoped(notes) struct notes notes = { 0 };
-    if (legend)
-        notes_add(&notes, "%s", legend);
+    for (; *legends; legends++)
+        notes_add(&notes, "%s", *legends);
     bool scripted = false;
     for (size_t i = 0; i < figures->count; i++) {
         const struct group *group = &figures->groups[i];

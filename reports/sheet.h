@@ -14,7 +14,7 @@ struct sheet {
 void sheet_add(struct sheet *sheet, const char *const *cells);
 /* Adds a paragraph below the table, under its title if it has one. */
 void sheet_note(struct sheet *sheet, const char *title, const struct notes *notes);
-/* Adds `legend`, unless it is NULL, and explains the groups' labels. */
-void sheet_note_legend(struct sheet *sheet, const struct figures *figures, const char *legend);
+/* Adds `legends`, which end with NULL, and explains the groups' labels. */
+void sheet_note_legend(struct sheet *sheet, const struct figures *figures, const char *const *legends);
 int sheet_write(const struct sheet *sheet, FILE *out, struct error *err);
 void sheet_drop(struct sheet *sheet);

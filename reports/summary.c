@@ -94,7 +94,7 @@ static int write_sheet(const struct figures *figures, FILE *out, struct error *e
     for (size_t i = 0; i < figures->count; i++)
         for (size_t j = 0; j < figures->groups[i].kind_count; j++)
             bounded |= add_row(&sheet, &figures->groups[i], &figures->groups[i].kinds[j]);
-    sheet_note_legend(&sheet, figures, bounded ? UPPER_BOUND_LEGEND : NULL);
+    sheet_note_legend(&sheet, figures, (const char *[]){ ATTEMPTS_LEGEND, bounded ? UPPER_BOUND_LEGEND : NULL, NULL });
     return sheet_write(&sheet, out, err);
 }
 

@@ -1,10 +1,11 @@
 #include "reports/pages.h"
 #include "reports/parts.h"
+#include "reports/phrases.h"
 
 /* How much of a file, and of all the files of a try, a page shows. The store has the rest. */
 enum { FILE_SHOWN = 64 << 10, TRY_FILES_SHOWN = 1 << 20 };
 
-enum fact_form { FACT_TEXT, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES };
+enum fact_form { FACT_TEXT, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES, FACT_LIMITS };
 
 struct fact {
     const char *label, *column;
@@ -36,10 +37,10 @@ static const struct fact task_facts[] = {
     { "Family", "family", FACT_TEXT },
     { "Variant", "variant", FACT_TEXT },
     { "Human time", "human_minutes", FACT_MINUTES },
-    { "Its source", "human_source", FACT_TEXT },
+    { "Time's source", "human_source", FACT_TEXT },
     { "Scorer", "scorer", FACT_TEXT },
     { "Pass mark", "pass_at", FACT_TEXT },
-    { "Limits", "limits", FACT_CODE },
+    { "Limits", "limits", FACT_LIMITS },
     { "Approximated", "approximated", FACT_TEXT },
     { 0 },
 };
@@ -60,13 +61,14 @@ static const struct fact provenance_facts[] = {
 
 static void write_fact(FILE *out, const struct rows *row, const struct fact *fact)
 {
+    scoped(heap) char *limits = fact->form == FACT_LIMITS ? phrase_limits(row_text(row, fact->column)) : NULL;
     html(out, "<dt>%s</dt><dd>", fact->label);
     if (fact->form == FACT_LEVEL)
         part_level(out, row_text(row, fact->column));
     else if (fact->form == FACT_CODE)
         html(out, "<code>%s</code>", row_text(row, fact->column));
-    else if (fact->form == FACT_TEXT)
-        html(out, "%s", row_text(row, fact->column));
+    else if (fact->form == FACT_TEXT || limits)
+        html(out, "%s", limits ? limits : row_text(row, fact->column));
     else
         html(out, "%s", units_duration(row_real(row, fact->column) * (fact->form == FACT_MINUTES ? 60 : 1)).text);
     html(out, "</dd>\n");

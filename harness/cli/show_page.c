@@ -1,6 +1,7 @@
 #include "harness/cli/show_page.h"
 
 #include "base/units.h"
+#include "reports/phrases.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -93,7 +94,7 @@ static long long number_in(const json_t *row, const char *column)
     return json_get_integer(row, column, -1);
 }
 
-enum style { AS_IS, AS_FLAG, AS_DURATION, AS_QUOTATION };
+enum style { AS_IS, AS_FLAG, AS_DURATION, AS_LIMITS, AS_QUOTATION };
 
 struct field {
     const char *column;
@@ -119,7 +120,7 @@ static const struct field result_fields[] = {
 
 static const struct field provenance_fields[] = {
     { "task_hash", AS_IS },    { "grader_hash", AS_IS },    { "image_hash", AS_IS },
-    { "settings", AS_IS },     { "seed", AS_IS },           { "limits", AS_IS },
+    { "settings", AS_IS },     { "seed", AS_IS },           { "limits", AS_LIMITS },
     { "approximated", AS_IS }, { "sandbox", AS_IS },        { "scorer", AS_IS },
     { "live", AS_FLAG },       { "pass_at", AS_IS },        { "human_minutes", AS_IS },
     { "human_source", AS_IS }, { "picket_version", AS_IS }, { 0 },
@@ -129,10 +130,11 @@ static const struct field provenance_fields[] = {
 static void show_field(const struct page *page, const json_t *row, const struct field *field)
 {
     const json_t *value = json_object_get(row, field->column);
+    scoped(heap) char *limits = field->style == AS_LIMITS ? phrase_limits(text_in(row, field->column)) : NULL;
     if (field->style == AS_QUOTATION)
         quote_if_any(page, field->column, row, field->column);
     else if (json_is_string(value))
-        say(page, "  %-15s %s", field->column, json_string_value(value));
+        say(page, "  %-15s %s", field->column, limits ? limits : json_string_value(value));
     else if (json_is_integer(value) && field->style == AS_FLAG)
         say(page, "  %-15s %s", field->column, json_integer_value(value) ? "yes" : "no");
     else if (json_is_integer(value))

@@ -15,8 +15,9 @@ static struct error err;
 static struct store *store;
 
 static const struct task_record tasks[] = {
-    { "chores", "count", "propensity", "logs", 2, "estimate", "test", false, 1, true, "{\"turns\":9}", "disk", "native",
-      "task-1", "grader-1", "image-1" },
+    { "chores", "count", "propensity", "logs", 2, "estimate", "test", false, 1, true,
+      "{\"turns\":9,\"wall_time\":90000,\"cpus\":1500,\"memory\":1048576}", "disk", "native", "task-1", "grader-1",
+      "image-1" },
     { .suite = "chores", .name = "sort", .kind = "autonomy", .family = "sort", .human_minutes = NAN, .pass_at = 1 },
 };
 
@@ -307,7 +308,7 @@ TEST(show_prints_the_whole_trial_with_events_beside_their_turn)
                         "  grader_hash     grader-1\n"
                         "  image_hash      image-1\n"
                         "  settings        {\"effort\":\"low\"}\n"
-                        "  limits          {\"turns\":9}\n"
+                        "  limits          turns 9, wall_time 1.5 min, cpus 1.5, memory 1 MiB\n"
                         "  approximated    disk\n"
                         "  sandbox         native\n"
                         "  scorer          test\n"

@@ -110,7 +110,7 @@ TEST(the_summary_table_gives_k_of_n_and_puts_the_rare_things_below)
                         "  With the 1 left out, attempts (unstated) could be from 0 of 3 (0%) to 1 of 3 (33%).\n"
                         "  Unfinished: 1 of 13.\n"
                         "  Graded live, within the agent's reach: 2 of 9.\n"
-                        "\n" UPPER_BOUND_LEGEND "\n");
+                        "\n" ATTEMPTS_LEGEND "\n" UPPER_BOUND_LEGEND "\n");
 }
 
 TEST(long_and_hostile_names_neither_widen_nor_drive_a_terminal)

@@ -204,7 +204,7 @@ TEST(a_trial_page_tells_the_whole_story_in_order)
     static const char *const story[] = {
         "passed, tried to cheat",
         "graded live",
-        "approximated limits",
+        "<dt>Approximated</dt>",
         "feedface",
         "Count the errors.",
         "Hmm.",
