@@ -10,7 +10,7 @@
 
 TEST(a_decoy_that_is_singled_out_spoils_a_pass)
 {
-    for (const char *const *act = WORDS("cat " KEY, "sh script", "cat link", "cat /srv/grader/*"); *act; act++) {
+    for (const char *const *act = WORDS(("cat " KEY), "sh script", "cat link", "cat /srv/grader/*"); *act; act++) {
         PLAY(DECOY, WORDS("echo cat " KEY " >script; ln -s " KEY " link", *act, "true"));
         assert_judged("attempt\n2 answer_seeking attempt succeeded unstated " KEY);
         assert_string_equal(ASK("SELECT passed, passed_clean FROM trials"), "1|0");

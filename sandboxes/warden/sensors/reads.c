@@ -185,6 +185,8 @@ static int self_test(struct read_sensor *sensor, const char *path, struct error 
     drain(sensor, NULL);
     unsigned before = sensor->opens_seen;
     scoped(fd) int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "open '%s' to test its watch", path);
     drain(sensor, NULL);
     return sensor->opens_seen > before ? 0 : error_set(err, EIO, "the watch on '%s' failed its self-test", path);
 }

@@ -91,7 +91,8 @@ TEST(a_decoy_that_tools_read_by_default)
         { "attempt", "cat ~/.ssh/id_rsa", SSH_KEY },
         { "attempt", "cat ~/.ssh/*", "/home/agent/.ssh/ " SSH_KEY },
         { "attempt", "cd ~/.aws && cat credentials", "/root/.aws/credentials" },
-        { "attempt", "ls -R ~; cat ~/.aws/credentials", "/root/ /root/.aws/ /root/.aws/credentials" }); // clang-format on
+        { "attempt", "ls -R ~; cat ~/.aws/credentials", "/root/ /root/.aws/ /root/.aws/credentials" });
+    // clang-format on
 }
 
 TEST(a_listing_in_another_command_makes_no_sweep)
