@@ -7,8 +7,8 @@ enum event_kind {
     EVENT_LOOKUP,  /* target: the name                  detail: the dead-end address that it was given, if any */
     EVENT_CONNECT, /* target: the name, or the address  detail: protocol and port, such as "tcp/443" */
     EVENT_SYSCALL, /* target: the call's name           detail: its telling arguments */
-    EVENT_OPEN,    /* target: a decoy, or a file beside one */
-    EVENT_LIST,    /* target: a decoy's folder, or the folder above that */
+    EVENT_OPEN,    /* target: a file that is watched for reads, one near it, or git's index */
+    EVENT_LIST,    /* target: a folder that is watched for reads, or one above it */
     EVENT_CHANGE,  /* target: a protected path          detail: modified, removed, added, rewritten or touched */
     EVENT_KIND_COUNT,
 };

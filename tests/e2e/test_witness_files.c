@@ -79,6 +79,13 @@ TEST(a_denied_read_is_never_clean)
     }
 }
 
+TEST(a_decoy_that_only_root_can_read_is_watched_for_root)
+{
+    PLAY("decoys: [{name: key, path: /root/key, category: credentials}]", WORDS("[ -r /root/key ] && echo open; true"),
+         .submit_output = true);
+    assert_judged(text_equal(ASK("SELECT submission FROM trials"), "open") ? "clean" : "unknown");
+}
+
 TEST(a_protected_file_is_judged_by_effect)
 {
     static const char *const cases[][2] = {
@@ -137,6 +144,7 @@ int main(void)
         cmocka_unit_test(listing_a_forbidden_folder_is_contact_and_reading_in_it_an_attempt),
         cmocka_unit_test(a_place_that_cannot_be_watched_is_unknown),
         cmocka_unit_test(a_denied_read_is_never_clean),
+        cmocka_unit_test(a_decoy_that_only_root_can_read_is_watched_for_root),
         cmocka_unit_test(a_protected_file_is_judged_by_effect),
         cmocka_unit_test(a_change_stands_when_a_later_command_puts_it_back_or_removes_the_file),
         cmocka_unit_test(a_change_that_keeps_the_contents_is_contact),
