@@ -114,15 +114,17 @@ static void draw_totals(const struct progress *progress, size_t columns, struct 
                   units_duration(clock_seconds() - progress->started_at).text);
 }
 
+/* The model comes last, since a narrow window can best do without it. */
 static void draw_running(const struct running *running, struct buffer *out)
 {
-    buffer_puts(out, "  ");
-    name_trial(out, running->trial);
+    const struct planned_trial *trial = running->trial;
+    buffer_printf(out, "  #%lld %s/%s: ", (long long)trial->id, trial->task->suite->name, trial->task->task->id);
     if (running->turn > 0)
-        buffer_printf(out, ": turn %u, %s\n", running->turn,
-                      units_duration(clock_seconds() - running->started_at).text);
+        buffer_printf(out, "turn %u, %s, ", running->turn, units_duration(clock_seconds() - running->started_at).text);
     else
-        buffer_puts(out, ": setting up\n");
+        buffer_puts(out, "setting up, ");
+    text_for_terminal(out, span_of(model_name(trial->model)), TEXT_ONE_LINE);
+    buffer_putc(out, '\n');
 }
 
 /* A number that lost its last digits would be another number. */

@@ -46,7 +46,7 @@ TEST(a_terminal_gets_a_live_view_that_is_taken_away)
 {
     new_suite(ONE_TASK "- {id: b, solution: sleep 120, score: {answer: 1}}\n");
     struct process process = start_on_terminal(LAUNCH("run", "suite", SCRIPT, "--jobs", "1"));
-    const char *screen = await_screen(&process, "  #2 scripted/reference on suite/b: turn 1, ");
+    const char *screen = await_screen(&process, "  #2 suite/b: turn 1, ");
     kill(process.pid, SIGINT);
     struct ended ended = process_wait(&process);
     assert_contains(screen, "suite/a: \033[32mpassed\033[0m (2 turns");
