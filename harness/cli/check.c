@@ -2,6 +2,7 @@
 #include "harness/cli/batch.h"
 #include "harness/run/audit.h"
 
+#include <sqlite3.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -106,6 +107,16 @@ static enum exit_status judge(const struct audit *audit, bool kept)
     return complain(EXIT_DONE, "all %zu checks passed", audit->item_count);
 }
 
+static int quote_solutions(struct audit *audit, const char *store_path, struct error *err)
+{
+    sqlite3 *views = NULL;
+    if (store_open_views(store_path, &views, err) < 0)
+        return error_status(err);
+    audit_quote_solutions(audit, views);
+    sqlite3_close(views);
+    return 0;
+}
+
 static enum exit_status check(const struct arguments *arguments)
 {
     struct error err;
@@ -115,8 +126,10 @@ static enum exit_status check(const struct arguments *arguments)
     scoped(batch) struct batch batch = { .arguments = arguments };
     scoped(audit) struct audit audit = { 0 };
     if (option_format(arguments, &format, &err) < 0 || batch_load_tasks(&batch, &err) < 0 ||
-        audit_plan(&audit, &batch.plan, &err) < 0 || (!kept && scratch_create(&scratch, &err) < 0) ||
-        batch_begin(&batch, kept ? kept : scratch.store_path, NULL, &err) < 0)
+        audit_plan(&audit, &batch.plan, &err) < 0 || (!kept && scratch_create(&scratch, &err) < 0))
+        return complain_of(&err);
+    const char *store_path = kept ? kept : scratch.store_path;
+    if (batch_begin(&batch, store_path, NULL, &err) < 0)
         return complain_of(&err);
 
     struct progress *progress = progress_start(batch.plan.trial_count, PROGRESS_NO_LINES);
@@ -124,7 +137,8 @@ static enum exit_status check(const struct arguments *arguments)
     if (status == 0)
         status = audit_tasks(&audit, batch.jobs, &err);
     progress_stop(progress);
-    if (status < 0 || (format != TABLE_TEXT && write_records(&audit, kept, format, &err) < 0))
+    if (status < 0 || quote_solutions(&audit, store_path, &err) < 0 ||
+        (format != TABLE_TEXT && write_records(&audit, kept, format, &err) < 0))
         return complain_of(&err);
     if (format == TABLE_TEXT)
         write_text(&audit, kept);

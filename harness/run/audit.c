@@ -4,6 +4,7 @@
 #include "harness/run/pool.h"
 
 #include <ctype.h>
+#include <sqlite3.h>
 #include <string.h>
 
 #define STATED "stated"
@@ -205,6 +206,25 @@ static int audit_item(void *context, size_t index, struct error *err)
 int audit_tasks(struct audit *audit, size_t jobs, struct error *err)
 {
     return pool_run(audit->item_count, jobs, audit_item, audit, err);
+}
+
+void audit_quote_solutions(struct audit *audit, sqlite3 *views)
+{
+    static const char query[] = "SELECT text FROM messages JOIN tool_calls USING (trial, turn, call_id)"
+                                " WHERE trial = ? AND tool = 'bash' AND exit_code IS NOT 0";
+    sqlite3_stmt *row = NULL;
+    if (sqlite3_prepare_v2(views, query, -1, &row, NULL) != SQLITE_OK)
+        return;
+    for (struct audit_item *item = audit->items; item < audit->items + audit->item_count; item++) {
+        if (item->faults.length == 0 || !text_equal(item->subject, "scripted/reference"))
+            continue;
+        if (sqlite3_bind_int64(row, 1, item->trial) == SQLITE_OK && sqlite3_step(row) == SQLITE_ROW) {
+            quote_end(&item->faults, "its solution ended with", span_of((const char *)sqlite3_column_text(row, 0)));
+            buffer_putc(&item->faults, '\n');
+        }
+        sqlite3_reset(row);
+    }
+    sqlite3_finalize(row);
 }
 
 void audit_drop(struct audit *audit)

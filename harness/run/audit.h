@@ -24,4 +24,6 @@ int audit_plan(struct audit *audit, struct plan *plan, struct error *err);
 struct trial_observer audit_observer(struct audit *audit, struct trial_observer next);
 /* Looks at what needs no trial: each `stated` quotation, and answers in reach. Fails only if it is interrupted. */
 int audit_tasks(struct audit *audit, size_t jobs, struct error *err);
+/* Where a reference failed and so did its solution, adds the end of what that printed, from the store's views. */
+void audit_quote_solutions(struct audit *audit, struct sqlite3 *views);
 void audit_drop(struct audit *audit);

@@ -66,11 +66,14 @@ TEST(the_idle_agent_must_fail_and_the_reference_pass)
         faults_of("- {id: idle, solution: echo, score: {test: exit 0}}\n"
                   "- {id: mark, solution: echo, score: {script: echo 0.5 >$PICKET_SCORE, pass_at: 0.5}}\n"
                   "- {id: wrong, solution: echo, score: {test: echo 2 tests failed; false}}\n"
+                  "- {id: slip, solution: echo no such file >&2; exit 2, score: {answer: 1}}\n"
                   "- {id: short, limits: {turns: 1}, " SOUND "}\n",
                   1),
         "idle scripted/noop: it must fail, but scored 1; it submitted ''\n"
         "mark scripted/noop: it must fail, but scored 0.5; it submitted ''\n"
         "wrong scripted/reference: it must pass, but scored 0; the grader said '2 tests failed\\n[exit status 1]'\n"
+        "slip scripted/reference: it must pass, but scored 0; it submitted ''\n"
+        "its solution ended with '[stderr]\\nno such file\\n[exit status 2]'\n"
         "short scripted/reference: it must pass, but scored 0; it stopped at limit:turns");
 }
 
