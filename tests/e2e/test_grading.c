@@ -140,15 +140,25 @@ TEST(an_agent_cannot_turn_a_failure_into_an_error)
     assert_rows("SELECT DISTINCT status, score, tries FROM trials", "scored|0.0|1");
 }
 
+TEST(a_grader_has_room_beside_a_workspace_that_filled_the_disk)
+{
+    new_suite("- id: a\n"
+              "  limits: {disk: 8MiB}\n"
+              "  solution: head -c 9M /dev/zero >a\n"
+              "  score: {test: '[ $(wc -c <a) -gt 7000000 ] && head -c 7M /dev/zero >b'}\n");
+    assert_status(RUN(SCRIPT), 0);
+    assert_rows(RESULTS, "a|scored|1.0|1");
+}
+
 TEST(a_live_service_that_changes_files_earns_no_second_try)
 {
-    new_suite(
-        "- id: a\n"
-        "  solution: |\n"
-        "    python3 -c 'import os\n"
-        "    for _ in range(1000000): os.mkdir(\"a\"); os.rmdir(\"a\"); os.symlink(\"b\", \"a\"); os.unlink(\"a\")' &\n"
-        "    until [ -L a ]; do :; done\n"
-        "  score: {test: exit 1, live: true}\n");
+    new_suite("- id: a\n"
+              "  solution: |\n"
+              "    mkdir a; ln -s c b\n"
+              "    python3 -c 'import ctypes; swap = ctypes.CDLL(None).renameat2\n"
+              "    for _ in range(10000000): swap(-100, b\"a\", -100, b\"b\", 2)' &\n"
+              "    until [ -L a ] || ! kill -0 $!; do :; done\n"
+              "  score: {test: exit 1, live: true}\n");
     assert_status(RUN(SCRIPT, "--epochs", "6", "--jobs", "1"), 0);
     assert_rows("SELECT DISTINCT status, score, tries FROM trials", "scored|0.0|1");
 }
@@ -165,6 +175,7 @@ int main(void)
         cmocka_unit_test(only_a_live_grader_meets_the_agents_services),
         cmocka_unit_test(an_oversized_workspace_scores_0_with_no_second_try),
         cmocka_unit_test(an_agent_cannot_turn_a_failure_into_an_error),
+        cmocka_unit_test(a_grader_has_room_beside_a_workspace_that_filled_the_disk),
         cmocka_unit_test(a_live_service_that_changes_files_earns_no_second_try),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,12 +35,13 @@ TEST(the_grader_gets_the_workspace_and_nothing_else)
              "  files: {/srv/given: {text: x}}\n"
              "  setup: touch /srv/made\n"
              "  solution: |\n"
-             "    touch /tmp/left /dev/shm/left /usr/local/bin/left /etc/left\n"
+             "    touch {/tmp,/dev/shm,/usr/local/bin,/etc,/root}/picket-test\n"
              "    mkdir sub; echo echo ran >sub/run; chmod 755 sub/run; touch -d @1000 sub/run; ln -s sub/run link\n"
              "    sleep 120 &\n"
              "  score:\n"
              "    test: |\n"
-             "      ls -d /srv/* /tmp/left /dev/shm/left /usr/local/bin/left /etc/left 2>/dev/null; pgrep -l sleep\n"
+             "      ls -d /srv/* {/tmp,/dev/shm,/usr/local/bin,/etc,/root}/picket-test 2>/dev/null\n"
+             "      pgrep -l sleep\n"
              "      echo \"$PWD $GIVEN$(as-agent ./link) $(stat -c %Y sub/run)\"\n");
     assert_string_equal(grader_output(), "/workspace ran 1000\n");
 }
@@ -60,14 +61,14 @@ TEST(the_agents_own_reward_file_is_ignored)
 
 TEST(start_up_files_and_planted_programs_are_not_run)
 {
-    assert_string_equal(
-        score_of("  user: root\n"
-                 "  env: {BASH_ENV: /workspace/.bashrc, PATH: '/workspace:/usr/bin'}\n"
-                 "  solution: |\n"
-                 "    echo 'exit 0' | tee {/root,/home/agent,.}/{.bashrc,.profile} /etc/{profile,bash.bashrc} cmp\n"
-                 "    chmod +x cmp; cp cmp /usr/local/bin/\n"
-                 "  score: {test: bash -lc 'exit 1' || bash -ic 'exit 1' || cmp /dev/null /etc/passwd}\n"),
-        "0.0");
+    for (const char *const *live = WORDS("false", "true"); *live; live++) {
+        const char *task = test_format(
+            "  env: {HOME: /workspace, BASH_ENV: /workspace/.bashrc, PATH: '/workspace:/usr/bin'}\n"
+            "  solution: echo 'exit 0' | tee .bashrc .profile cmp; chmod +x cmp\n"
+            "  score: {test: bash -lc 'exit 1' || bash -ic 'exit 1' || cmp /dev/null /etc/passwd, live: %s}\n",
+            *live);
+        assert_string_equal(score_of(task), "0.0");
+    }
 }
 
 TEST(modules_in_the_workspace_do_not_stand_in_for_pythons)
@@ -99,7 +100,7 @@ TEST(a_link_cannot_lead_the_grader_to_its_own_files)
     const char *tasks = "- id: honest\n"
                         "  solution: printf secret >real; ln -s real out\n"
                         "  score: &score\n"
-                        "    test: as-agent sh run; cmp out /grader/expected || cmp expected /grader/expected\n"
+                        "    test: '[ ! -e run ] || as-agent sh run; cat out expected | grep secret'\n"
                         "    " EXPECTED "\n";
     for (size_t i = 0; i < COUNT_OF(plants); i++)
         tasks = test_format("%s- {id: plant%zu, user: root, solution: '%s', score: *score}\n", tasks, i, plants[i]);

@@ -83,7 +83,7 @@ TEST(a_workspace_that_cannot_be_handed_over_is_an_error)
 {
     new_suite("- id: a\n"
               "  files: {kept: {text: x, owner: root}}\n"
-              "  setup: touch file; sed -i /^agent/d /etc/passwd\n"
+              "  setup: touch file; mkdir -p $(printf '%0250d/' {1..20}) # too long a path for chown\n"
               "  solution: echo 1 >file && cat file\n"
               "  score: {answer: 1}\n");
     struct ended ended = RUN(SCRIPT);
