@@ -88,8 +88,9 @@ TEST(no_escape_sequence_gets_through)
 {
     new_suite("- {id: setup, setup: 'printf \"\\033]0;setup\\a\" >&2; false', score: {answer: 1}}\n"
               "- {id: grader, score: {script: 'printf \"\\033]0;grader\\a\" >$PICKET_SCORE'}}\n");
-    struct mock *mock = MOCK_START({ .calls = { MOCK_CALL("submit", "answer", "\033]0;answer\a") },
-                                     .fault = { 400, 1, "{\"error\":{\"message\":\"\\u001b]0;server\\u0007\"}}" } });
+    struct mock *mock = MOCK_START(
+        { .calls = { MOCK_CALL("submit", "answer", "\033]0;answer\a") },
+          .fault = { .status = 400, .times = 1, .body = "{\"error\":{\"message\":\"\\u001b]0;server\\u0007\"}}" } });
     const struct launch launch = LAUNCH("run", "suite", WITH_MOCK(mock), "--name", "\033]0;name\a");
     struct ended ended = run_on_terminal(launch);
     mock_stop(mock);
