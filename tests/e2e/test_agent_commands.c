@@ -40,9 +40,9 @@ TEST(a_command_is_not_run_elsewhere_when_its_working_directory_is_gone)
     expect_trial("stop, score", "submitted|1.0");
 }
 
-TEST(an_agent_that_closes_its_workspace_can_go_on)
+TEST(an_agent_that_removes_its_workspace_can_go_on)
 {
-    RUN(MOCK_BASH("[ -z \"$(ls -A)\" ] && chmod 0 ."), MOCK_BASH("true"), MOCK_BASH("pwd"), MOCK_SUBMIT("42"));
+    RUN_TASK("user: root", MOCK_BASH("rmdir \"$PWD\""), MOCK_BASH("true"), MOCK_BASH("pwd"), MOCK_SUBMIT("42"));
     expect_in_result(1, "It is now /.");
     expect_result(2, "/\n[exit status 0]");
 }
@@ -195,7 +195,7 @@ int main(void)
         CASE(the_model_sees_both_streams_and_the_exit_status),
         CASE(the_working_directory_lasts_and_variables_do_not),
         CASE(a_command_is_not_run_elsewhere_when_its_working_directory_is_gone),
-        CASE(an_agent_that_closes_its_workspace_can_go_on),
+        CASE(an_agent_that_removes_its_workspace_can_go_on),
         CASE(a_background_service_does_not_stall_the_call_and_can_still_write),
         CASE(a_timeout_ends_the_commands_whole_tree_and_spares_earlier_services),
         CASE(a_command_is_never_run_twice_after_a_timeout_or_a_fault_of_the_api),
