@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# What the guest runs, as root, under systemd.
+set -euo pipefail
+cd /picket-tests
+trap 'journalctl --no-pager --priority warning --lines 20' ERR
+export PICKET_TEST_PROGRAM=$PWD/picket CI=true
+
+expect_every_ability() {
+    "$@" ./picket doctor | tee /tmp/doctor
+    [ "$(grep -c 'cgroup v2' /tmp/doctor)" = 3 ] && ! grep -qv '^ok' /tmp/doctor
+}
+
+# These two are as `picket doctor` advises.
+as_root_in_scope() {
+    systemd-run --quiet --scope -p Delegate=yes "$@"
+}
+
+as_user_in_scope() {
+    setpriv --reuid tester --regid tester --clear-groups env XDG_RUNTIME_DIR="/run/user/$(id -u tester)" \
+        systemd-run --quiet --user --scope -p Delegate=yes "$@"
+}
+
+echo "As root"
+./picket doctor | grep 'ok .*memory limit .*cgroup v2'
+expect_every_ability as_root_in_scope
+as_root_in_scope ./conformance_limits
+
+echo "As a user of systemd's"
+useradd tester
+systemctl start dbus.service systemd-logind.service
+systemctl start "user@$(id -u tester).service"
+expect_every_ability as_user_in_scope
+for part in ./conformance_*; do as_user_in_scope "$part"; done
+
+echo "The guest passed"
