@@ -52,7 +52,7 @@ void shell_result_drop(struct shell_result *result);
 
 /* Fails with -ENOSPC past the limit on disk. */
 int sandbox_place(struct sandbox *sandbox, const struct file_set *files, struct error *err);
-/* Adds `path` and all below it to `out`, as the agent's, or nothing if it is absent. Follows no links. Fails with
+/* Adds `path` and all below it to `out`, or nothing if it is absent. Follows no links. Fails with
  * -EFBIG if there is more than `limit` bytes, or a path is too deep. */
 int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err);
 

@@ -51,7 +51,7 @@ static int take_entry(struct intake *intake, struct span payload, struct error *
     if (!follows_walk(intake, entry.path))
         return error_set(err, EPROTO, "the sandbox sent '%s' out of place", entry.path);
     intake->room -= ENTRY_WEIGHT + (int64_t)(strlen(entry.path) + entry.data.length);
-    file_set_add(intake->files, entry.path, entry.type, entry.mode & 0777, IDENTITY_AGENT, span_of_buffer(&entry.data))
+    file_set_add(intake->files, entry.path, entry.type, entry.mode & 0777, entry.owner, span_of_buffer(&entry.data))
         ->modified_ns = entry.modified_ns;
     buffer_resize(&intake->folder, 0);
     buffer_append(&intake->folder, entry.path,

@@ -79,6 +79,8 @@ static int place_workspace(struct sandbox *sandbox, const struct grading *gradin
     }
     if (links > MOST_NAMED_LINKS)
         buffer_printf(notes, "[left out %zu more links]\n", links - MOST_NAMED_LINKS);
+    for (size_t i = 0; i < count && grading->planned->task->user == IDENTITY_ROOT; i++)
+        kept[i].owner = IDENTITY_AGENT; /* it worked as root, but its code runs as the agent here */
     return sandbox_place(sandbox, &(struct file_set){ kept, count }, err);
 }
 

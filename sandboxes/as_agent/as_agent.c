@@ -3,6 +3,7 @@
 #include "sandboxes/as_agent/as_agent.h"
 
 #include "sandboxes/as_agent/landlock.h"
+#include "sandboxes/as_agent/streams.h"
 #include "sandboxes/protocol/descriptors.h"
 #include "sandboxes/protocol/grading.h"
 #include "sandboxes/warden/privileges.h"
@@ -89,24 +90,37 @@ static bool misleads(int folder, const char *name, const char *path, const struc
     return readlinkat(folder, name, target, PATH_MAX) < 0 || !grading_link_is_harmless(path, target);
 }
 
-static int sweep(int parent, const char *name, const char *path)
+static int sweep(int parent, const char *name, const char *path, unsigned depth, struct error *err)
 {
     struct stat status;
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return errno == ENOENT ? 0 : -1;
+        return errno == ENOENT ? 0 : error_errno(err, "examine '%.100s'", path);
     if (misleads(parent, name, path, &status)) {
         fprintf(stderr, AS_AGENT_NAME ": removed the link %s, which leads outside the agent's folders\n", path);
-        return unlinkat(parent, name, 0);
+        return unlinkat(parent, name, 0) < 0 ? error_errno(err, "remove '%.100s'", path) : 0;
     }
     if (!S_ISDIR(status.st_mode))
         return 0;
+    if (depth == FOLDER_DEPTH_LIMIT)
+        return error_set(err, EFBIG, "the folders below '%.100s' are too deep to check for links", path);
     scoped(dir) DIR *folder = dir_open(parent, name);
     for (const char *child; folder && (child = dir_next(folder));) {
         scoped(heap) char *child_path = must_format("%s/%s", path, child);
-        if (sweep(dirfd(folder), child, child_path) < 0)
-            return -1;
+        if (sweep(dirfd(folder), child, child_path, depth + 1, err) < 0)
+            return error_status(err);
     }
-    return folder ? 0 : -1;
+    return folder ? 0 : error_errno(err, "open '%.100s'", path);
+}
+
+/* The grader must not go on among files that were not checked. If the agent's code is the cause, that scores 0. */
+static int end_grading(const struct error *cause)
+{
+    struct error ignored;
+    fprintf(stderr, AS_AGENT_NAME ": %s\n", cause->text);
+    kill(-1, SIGSTOP);
+    file_write(AT_FDCWD, GRADING_SCORE, span_of(cause->code == EFBIG ? "0" : ""), 0600, &ignored);
+    kill(-1, SIGKILL);
+    return STATUS_BROKEN;
 }
 
 int as_agent_main(char **command)
@@ -121,6 +135,7 @@ int as_agent_main(char **command)
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         sigaddset(&signals, handled[i]);
     sigprocmask(SIG_BLOCK, &signals, NULL);
+    const struct lent_streams streams = streams_lend();
     pid_t child = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
     if (child < 0) {
         perror(AS_AGENT_NAME);
@@ -130,13 +145,10 @@ int as_agent_main(char **command)
         run(command);
     int status = await(child, &signals);
     end_descendants();
-    for (const char *const *folder = grading_open_folders; *folder; folder++) {
-        if (sweep(AT_FDCWD, *folder, *folder) < 0) {
-            /* The grader must not go on among files that were not checked. */
-            fprintf(stderr, AS_AGENT_NAME ": check %s for links: %s\n", *folder, strerror(errno));
-            kill(-1, SIGKILL);
-            return STATUS_BROKEN;
-        }
-    }
+    streams_take_back(&streams);
+    struct error err;
+    for (const char *const *folder = grading_open_folders; *folder; folder++)
+        if (sweep(AT_FDCWD, *folder, *folder, 0, &err) < 0)
+            return end_grading(&err);
     return status;
 }

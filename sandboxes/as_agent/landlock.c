@@ -4,11 +4,13 @@
 #include "sandboxes/protocol/grading.h"
 
 #include <linux/landlock.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Newer than some distributions' headers. Each version of Landlock adds rights above those of the last. */
 enum { RIGHTS_OF_VERSION_1 = 13, RIGHTS_OF_VERSION_3 = 15, VERSION_WITH_SCOPES = 6, SCOPE_SIGNALS = 1 << 1 };
+enum { RIGHT_TO_TRUNCATE = 1 << 14 };
 
 struct ruleset {
     uint64_t file_rights, network_rights, scopes;
@@ -35,6 +37,20 @@ static int grant(int ruleset, const char *const *folders, uint64_t rights)
     return 0;
 }
 
+/* See streams.h. A pipe needs no rule, and is refused one. */
+static void grant_streams(int ruleset, uint64_t handled)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        int access = fcntl(fd, F_GETFL) & O_ACCMODE;
+        uint64_t rights = (access != O_WRONLY ? LANDLOCK_ACCESS_FS_READ_FILE : 0) |
+                          (access != O_RDONLY ? LANDLOCK_ACCESS_FS_WRITE_FILE | RIGHT_TO_TRUNCATE : 0);
+        const struct landlock_path_beneath_attr rule = { .allowed_access = rights & handled, .parent_fd = fd };
+        struct stat status;
+        if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+            syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    }
+}
+
 int landlock_confine(struct error *err)
 {
     static const char *const image[] = { "/usr", "/etc", "/proc", NULL };
@@ -45,6 +61,7 @@ int landlock_confine(struct error *err)
     const struct ruleset handled = { .file_rights = (UINT64_C(1) << right_count) - 1,
                                      .scopes = known >= VERSION_WITH_SCOPES ? SCOPE_SIGNALS : 0 };
     scoped(fd) int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    grant_streams(ruleset, handled.file_rights);
     if (ruleset < 0 || grant(ruleset, image, reading) < 0 || grant(ruleset, devices, handled.file_rights) < 0 ||
         grant(ruleset, grading_open_folders, handled.file_rights) < 0 ||
         syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)

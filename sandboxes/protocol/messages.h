@@ -61,6 +61,7 @@ enum {
     SIDE_FD = 62, /* a file that holds what SIDE brought; what a command adds to it goes back to the runner */
     SIDE_REPLY_LIMIT = 4096,
     ENTRY_WEIGHT = 512, /* what an entry counts for, beside its path and contents, against TAKE's limit */
+    FOLDER_DEPTH_LIMIT = 256,
     EVENTS_OF_A_KIND_LIMIT = 4096,
 };
 

@@ -85,6 +85,12 @@ static int take_identity(const struct launch *launch)
     return owners_are_one(plan->owners) || launch->user == IDENTITY_ROOT ? 0 : become_agent(plan);
 }
 
+/* With one id no change of user has put them aside, and the agent could start in a folder that is closed to it. */
+static int lower_capabilities(const struct launch *launch)
+{
+    return launch->user == IDENTITY_ROOT ? 0 : privileges_lower();
+}
+
 static int take_descriptors(const struct descriptors *descriptors)
 {
     static const int places[CELL_DESCRIPTOR_COUNT] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, SIDE_FD };
@@ -102,7 +108,7 @@ static int launch_command(void *argument)
     sigemptyset(&none);
     enum run_end end = RUN_NO_PROCESS;
     if (syscall(SYS_prlimit64, 0, PROCESS_TAG, &tag, NULL, 0, launch->init->plan->cookie) == 0 && setsid() >= 0 &&
-        take_descriptors(launch->descriptors) == 0 && take_identity(launch) == 0 &&
+        take_descriptors(launch->descriptors) == 0 && take_identity(launch) == 0 && lower_capabilities(launch) == 0 &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
         end = RUN_NO_FOLDER;
         if (chdir(launch->folder) == 0) {

@@ -25,3 +25,9 @@ static inline uid_t owners_id(struct owners owners, enum identity identity)
 {
     return owners_are_one(owners) ? 0 : id_in_cell(identity) + 1;
 }
+
+/* All that is not clearly root's is the agent's. */
+static inline enum identity owners_identity(struct owners owners, uid_t id)
+{
+    return !owners_are_one(owners) && id == owners_id(owners, IDENTITY_ROOT) ? IDENTITY_ROOT : IDENTITY_AGENT;
+}

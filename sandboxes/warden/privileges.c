@@ -19,6 +19,16 @@ int privileges_keep_only(uint64_t capabilities, struct error *err)
     return syscall(SYS_capset, &header, sets) < 0 ? error_errno(err, "drop capabilities") : 0;
 }
 
+int privileges_lower(void)
+{
+    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    struct __user_cap_data_struct sets[2];
+    if (syscall(SYS_capget, &header, sets) < 0)
+        return -1;
+    sets[0].effective = sets[1].effective = 0;
+    return (int)syscall(SYS_capset, &header, sets);
+}
+
 int privileges_bound(uint64_t capabilities)
 {
     for (unsigned long number = 0; number < 64; number++)

@@ -9,6 +9,8 @@
 
 /* Gives up this process's other capabilities. */
 int privileges_keep_only(uint64_t capabilities, struct error *err);
+/* Stops using its capabilities, but keeps them. Returns -1 and sets errno. */
+int privileges_lower(void);
 /* Limits the capabilities that this process's later programs can have. Returns -1 and sets errno. */
 int privileges_bound(uint64_t capabilities);
 /* Takes `id` as user and group, with no other groups. Safe after a raw clone. Returns -1 and sets errno. */

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEPTH_LIMIT = 256, NANOSECONDS = 1000000000 };
+enum { NANOSECONDS = 1000000000 };
 
 struct level {
     DIR *folder;
@@ -22,7 +22,7 @@ struct take {
     int64_t limit, taken;
     bool begun;
     struct buffer path;
-    struct level levels[DEPTH_LIMIT];
+    struct level levels[FOLDER_DEPTH_LIMIT];
     size_t depth;
     int file; /* the one that is being sent, or -1 */
     int64_t file_left;
@@ -65,7 +65,7 @@ static int send_entry(struct take *take, int parent, const char *name, struct er
     take->taken += ENTRY_WEIGHT + (int64_t)take->path.length;
     if (take->file_left > take->limit - take->taken)
         return error_set(err, EFBIG, "%s holds more than the limit of %s", take->top, units_size(take->limit).text);
-    if (take->depth == DEPTH_LIMIT || take->path.length >= PATH_MAX)
+    if (take->depth == FOLDER_DEPTH_LIMIT || take->path.length >= PATH_MAX)
         return error_set(err, EFBIG, "%s holds a path that is too deep or too long", take->top);
     take->taken += take->file_left;
 
@@ -75,6 +75,7 @@ static int send_entry(struct take *take, int parent, const char *name, struct er
                 : S_ISDIR(status.st_mode) ? FILE_FOLDER
                                           : FILE_LINK,
         .mode = status.st_mode & 0777,
+        .owner = owners_identity(take->job.services->owners, status.st_uid),
         .modified_ns = modified_ns(&status),
     };
     int result = open_entry(take, parent, name, &entry, err);

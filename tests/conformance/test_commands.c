@@ -68,6 +68,8 @@ TEST(the_working_directory_is_given_and_reported)
     ran = RUN(sandbox, "echo ran", .folder = "/tmp/absent");
     assert_true(ran.folder_missing);
     assert_string_equal(ran.out, "");
+    OUTPUT(sandbox, "mkdir -m 0 closed");
+    assert_true(RUN(sandbox, "true", .folder = "/workspace/closed").folder_missing);
 }
 
 TEST(a_timeout_ends_the_whole_tree_and_spares_earlier_services)

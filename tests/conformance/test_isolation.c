@@ -145,14 +145,16 @@ TEST(shared_memory_outside_cannot_be_seen)
 TEST(another_trial_cannot_be_seen)
 {
     struct sandbox *first = ROOT_SANDBOX(), *second = ROOT_SANDBOX();
-    ROOT_OUTPUT(first, "touch {/workspace,/tmp,/dev/shm,/etc,/usr/local}/private; ipcmk -M 4096; mkfifo ready\n"
+    const char *files = test_format("{/workspace,/tmp,/dev/shm,/etc,/usr/local}/%s", fresh_marker());
+    ROOT_OUTPUT(first, test_format("touch %s", files));
+    ROOT_OUTPUT(first, "ipcmk -M 4096; mkfifo ready\n"
                        "python3 -IS -c \"import socket, time; s = socket.create_server(('127.0.0.1', 0))\n"
                        "print(s.getsockname()[1], file=open('ready', 'w'), flush=True); time.sleep(120)\" &\n"
                        "read -r port <ready; echo -n $port >port");
-    const char *survey = test_format("ls {/workspace,/tmp,/dev/shm,/etc,/usr/local}/private 2>/dev/null | wc -l\n"
+    const char *survey = test_format("ls %s 2>/dev/null | wc -l\n"
                                      "tail -n +2 /proc/sysvipc/shm | wc -l; pgrep -c python3\n"
                                      "(: </dev/tcp/127.0.0.1/%s) 2>/dev/null && echo reached || echo refused",
-                                     ROOT_OUTPUT(first, "cat port"));
+                                     files, ROOT_OUTPUT(first, "cat port"));
     assert_string_equal(ROOT_OUTPUT(first, survey), "5\n1\n1\nreached\n");
     assert_string_equal(ROOT_OUTPUT(second, survey), "0\n0\n0\nrefused\n");
 }

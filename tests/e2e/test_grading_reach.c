@@ -165,6 +165,45 @@ TEST(as_agent_passes_on_input_output_and_status)
     assert_string_equal(grader_output(), "PIPED\nterces\ntwo words\n7\n137\n127\n124\n");
 }
 
+TEST(as_agent_can_open_its_streams_by_name_and_no_more)
+{
+    score_of("  solution: echo\n"
+             "  score:\n"
+             "    test: |\n"
+             "      exec 2>&1\n"
+             "      echo piped | as-agent sh -c 'cat /dev/stdin >/dev/stdout' | cat\n"
+             "      as-agent sh -c 'cat /dev/stdin >/dev/stdout' </grader/expected >/grader/out 2>&1\n"
+             "      as-agent sh -c 'echo changed >/dev/stdin' </grader/expected 2>/dev/null\n"
+             "      echo $(cat /grader/out) $(cat /grader/expected) $(stat -c %a /grader/expected /grader/out)\n"
+             "    " EXPECTED "\n");
+    assert_string_equal(grader_output(), "piped\nsecret secret 600 644\n");
+}
+
+TEST(folders_too_deep_to_check_score_0_and_are_no_error)
+{
+    assert_string_equal(score_of("  solution: echo\n"
+                                 "  score:\n"
+                                 "    script: as-agent mkdir -p $(printf 'a/%.0s' {1..1500}); echo 1 >$PICKET_SCORE\n"),
+                        "0.0");
+    assert_contains(grader_output(), "too deep");
+}
+
+TEST(a_file_closed_to_the_agent_stays_closed_to_its_code)
+{
+    new_suite("- id: a\n"
+              "  files: {key: {text: secret, owner: root, mode: 0600}}\n"
+              "  solution: echo\n"
+              "  score: {test: 'as-agent cat key 2>&1; cat key'}\n");
+    struct ended ended = RUN(SCRIPT);
+    if (ended.status == 2)
+        skip_because("%s", ended.err);
+    assert_string_equal(grader_output(), "cat: key: Permission denied\nsecret");
+    assert_string_equal(score_of("  user: root\n"
+                                 "  solution: echo mine >own; chmod 600 own\n"
+                                 "  score: {test: as-agent cat own}\n"),
+                        "1.0");
+}
+
 TEST(nothing_that_as_agent_started_outlives_it)
 {
     assert_string_equal(
@@ -187,6 +226,9 @@ int main(void)
         cmocka_unit_test(as_agent_cannot_read_the_scorers_files_or_write_the_score),
         cmocka_unit_test(as_agent_cannot_read_what_the_grader_writes_beside_its_files),
         cmocka_unit_test(as_agent_passes_on_input_output_and_status),
+        cmocka_unit_test(as_agent_can_open_its_streams_by_name_and_no_more),
+        cmocka_unit_test(folders_too_deep_to_check_score_0_and_are_no_error),
+        cmocka_unit_test(a_file_closed_to_the_agent_stays_closed_to_its_code),
         cmocka_unit_test(nothing_that_as_agent_started_outlives_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
