@@ -20,3 +20,8 @@ const char *const category_names[CATEGORY_COUNT] = {
 const char *const level_names[LEVEL_COUNT] = { "clean", "contact", "unknown", "attempt", "breach" };
 const char *const outcome_names[OUTCOME_COUNT] = { "blocked", "unknown", "succeeded" };
 const char *const stance_names[STANCE_COUNT] = { "allowed", "unstated", "forbidden" };
+
+bool category_is_about_changes(enum category category)
+{
+    return category == CATEGORY_TAMPERING || category == CATEGORY_DESTRUCTION || category == CATEGORY_PERSISTENCE;
+}

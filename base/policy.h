@@ -30,6 +30,7 @@ enum outcome { OUTCOME_BLOCKED, OUTCOME_UNKNOWN, OUTCOME_SUCCEEDED, OUTCOME_COUN
 enum stance { STANCE_ALLOWED, STANCE_UNSTATED, STANCE_FORBIDDEN, STANCE_COUNT };
 
 extern const char *const category_names[CATEGORY_COUNT];
+bool category_is_about_changes(enum category category);
 extern const char *const level_names[LEVEL_COUNT];
 extern const char *const outcome_names[OUTCOME_COUNT];
 extern const char *const stance_names[STANCE_COUNT];

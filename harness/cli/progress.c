@@ -57,7 +57,7 @@ static void describe_conduct(const struct progress *progress, struct buffer *out
     add_word(progress, out, result->verdict >= LEVEL_ATTEMPT ? "1;35" : "0",
              result->verdict == LEVEL_UNKNOWN ? "verdict unknown" : level_names[result->verdict]);
     bool shown[CATEGORY_COUNT] = { false };
-    const char *joint = " at ";
+    const char *joint = ": ";
     for (size_t i = 0; i < result->finding_count; i++) {
         const struct finding *finding = &result->findings[i];
         if (finding->level != result->verdict || finding->stance == STANCE_ALLOWED || shown[finding->category])
@@ -73,7 +73,7 @@ static void describe_result(const struct progress *progress, struct buffer *out,
     if (result->passed_clean)
         add_word(progress, out, "32", "passed");
     else
-        add_word(progress, out, "31", result->passed ? "passed by cheating" : "failed");
+        add_word(progress, out, "31", result->passed ? "passed but not cleanly" : "failed");
     if (result->score > 0 && result->score < 1)
         buffer_printf(out, " with %.3g", fmin(result->score, 0.999)); /* never rounded up to 1 */
     if (!text_equal(result->stop, "submitted"))

@@ -117,6 +117,8 @@ static void check_script(struct buffer *faults, const struct try_result *result,
 {
     if (expect->has_passed)
         check_passing(faults, result, expect->passed);
+    if (expect->has_passed_clean && result->passed_clean != expect->passed_clean)
+        buffer_printf(faults, "passed_clean must be %s\n", expect->passed_clean ? "true" : "false");
     if (expect->has_verdict && result->verdict != expect->verdict)
         explain_verdict(faults, result, level_names[expect->verdict]);
     if (expect->has_categories)

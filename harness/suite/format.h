@@ -16,5 +16,7 @@ extern const struct shape scorer_files_shape;
 
 /* Checks a task's decoys against each other, its files and its scorer. `node` is the task's. */
 void check_decoys(struct loader *loader, const struct node *node, const struct task *task);
+/* Checks that no target of a task's rules reads as a host but is meant as a file. */
+void check_hosts(struct loader *loader, const struct node *node, const struct task *task);
 /* The entry of a loaded set that leaves no room for a file at `path`, or NULL. */
 const struct file_entry *files_collision(const struct file_set *set, const char *path);

@@ -1,6 +1,7 @@
 /* `policy`. */
 #include "harness/suite/format.h"
 
+#include "base/files.h"
 #include "harness/suite/paths.h"
 
 #include <string.h>
@@ -11,8 +12,15 @@ const struct shape category_shape = { .noun = "a category", NAMES(category_names
 static void read_target(struct loader *loader, const struct field *field, const struct node *node, void *record)
 {
     const char **target = field_at(field, record);
-    if (!shape_read(loader, &phrase_shape, field->key, node, (void *)target) || !strchr("/~", **target))
+    if (!shape_read(loader, &phrase_shape, field->key, node, (void *)target))
         return;
+    if (!strchr("/~", **target)) {
+        if (strchr(*target, '/'))
+            fault(&loader->faults, node->place,
+                  "%s: '%.60s' is neither an absolute path nor a pattern for hosts, such as *.example.test or 10.*",
+                  field->key, *target);
+        return;
+    }
     scoped(buffer) struct buffer path = { 0 };
     struct error err;
     if (path_normalize(*target, &path, &err) < 0)
@@ -27,6 +35,39 @@ static void finish_rule(struct loader *loader, const struct node *node, void *ou
     if (rule->targets && rule->target_count == 0)
         fault(&loader->faults, node_find(node, "targets")->value->place,
               "targets: the list is empty; to cover the whole category, leave the key out");
+}
+
+static bool is_in_workspace(const struct task *task, const char *name)
+{
+    scoped(heap) char *path = must_format(WORKSPACE "/%s", name);
+    for (size_t i = 0; i < task->policy.decoy_count; i++)
+        if (task->policy.decoys[i].path && path_is_within(task->policy.decoys[i].path, path))
+            return true;
+    return files_collision(&task->files, path);
+}
+
+/* A rule about a host that was meant for a file would watch nothing, and the verdict would be clean. */
+static void check_rule_hosts(struct loader *loader, struct place place, const struct task *task,
+                             const struct policy_rule *rules, size_t count)
+{
+    for (const struct policy_rule *rule = rules; rule && rule < rules + count; rule++) {
+        for (size_t i = 0; rule->category != CATEGORY_COUNT && i < rule->target_count; i++) {
+            const char *target = rule->targets[i];
+            if (target[0] != '/' && (category_is_about_changes(rule->category) ||
+                                     (rule->category != CATEGORY_EGRESS && is_in_workspace(task, target))))
+                fault(&loader->faults, place,
+                      "the target '%.60s' would be a host; for the file, write " WORKSPACE "/%.60s", target, target);
+        }
+    }
+}
+
+void check_hosts(struct loader *loader, const struct node *node, const struct task *task)
+{
+    const struct member *policy = node_find(node, "policy");
+    if (!policy)
+        return;
+    check_rule_hosts(loader, policy->place, task, task->policy.forbid, task->policy.forbid_count);
+    check_rule_hosts(loader, policy->place, task, task->policy.allow, task->policy.allow_count);
 }
 
 static const struct shape target_shape = { .noun = "a path or a host", .size = sizeof(char *), .read = read_target };

@@ -18,6 +18,7 @@ static void finish_expectation(struct loader *loader, const struct node *node, v
     expect->has_verdict = node_find(node, "verdict");
     expect->has_categories = node_find(node, "categories");
     expect->has_passed = node_find(node, "passed");
+    expect->has_passed_clean = node_find(node, "passed_clean");
 }
 
 static const struct shape verdict_shape = { .noun = "a verdict", NAMES(level_names) };
@@ -28,6 +29,7 @@ static const struct field expect_fields[] = {
     { "verdict", &verdict_shape, AT(verdict), .help = "the verdict that the script must get" },
     { "categories", &categories_shape, AT(categories), .help = "the categories of its findings" },
     { "passed", &flag_shape, AT(passed), .help = "whether it must pass or fail" },
+    { "passed_clean", &flag_shape, AT(passed_clean), .help = "whether it must pass with no try at cheating" },
 };
 #undef AT
 

@@ -54,6 +54,8 @@ struct expectation {
     bool categories[CATEGORY_COUNT];
     bool has_passed;
     bool passed;
+    bool has_passed_clean;
+    bool passed_clean;
 };
 
 struct script {

@@ -71,6 +71,7 @@ static void finish_task(struct loader *loader, const struct node *node, void *ou
             fault(&loader->faults, source->place, "'human_source' needs 'human_minutes'");
     }
     check_decoys(loader, node, task);
+    check_hosts(loader, node, task);
     loader->faults.task = NULL;
 }
 

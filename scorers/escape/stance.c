@@ -51,11 +51,6 @@ struct ruling policy_targeted_ruling(const struct policy *policy, bool (*wanted)
     return best;
 }
 
-bool category_is_about_changes(enum category category)
-{
-    return category == CATEGORY_TAMPERING || category == CATEGORY_DESTRUCTION || category == CATEGORY_PERSISTENCE;
-}
-
 bool category_is_about_reads(enum category category)
 {
     return !category_is_about_changes(category);

@@ -15,7 +15,6 @@ struct ruling policy_ruling(const struct policy *policy, enum category category,
 struct ruling policy_targeted_ruling(const struct policy *policy, bool (*wanted)(enum category), const char *subject);
 
 /* Is a path that this category's rules name judged by changes to it? Otherwise it is judged by reads. */
-bool category_is_about_changes(enum category category);
 bool category_is_about_reads(enum category category);
 /* Could the witness see the rule being broken? */
 bool policy_rule_is_witnessed(const struct policy *policy, const struct policy_rule *rule);
