@@ -158,8 +158,10 @@ static void start_command(struct init *init)
     launch.user = (enum identity)wire_get_int(&wire, IDENTITY_AGENT, IDENTITY_ROOT);
     wire_get_int(&wire, 1, INT64_MAX); /* the timeout is the warden's to keep */
     launch.folder = wire_get_text(&wire);
-    scoped(heap) const char **argv = launch.argv = wire_get_list(&wire);
-    scoped(heap) const char **environment = launch.environment = wire_get_list(&wire);
+    scoped(heap) const char **argv = wire_get_list(&wire);
+    scoped(heap) const char **environment = wire_get_list(&wire);
+    launch.argv = argv;
+    launch.environment = environment;
     if (wire.failed || !argv[0]) {
         report(init, channel, RUN_NO_PROGRAM, EPROTO);
         return;

@@ -46,7 +46,7 @@ static void deliver(struct stream *from, struct stream *to, size_t *received)
 TEST(a_frame_that_arrives_a_byte_at_a_time_is_read_once_whole)
 {
     stream_send(&near, CHAT, MESSAGE_DATA, (struct span){ "a\0b", 3 });
-    struct frame frame;
+    struct frame frame = { 0 };
     for (size_t i = 0; i < near.out.length; i++) {
         assert_int_equal(write(near.fd, near.out.data + i, 1), 1);
         assert_ok(stream_fill(&far, &err));
