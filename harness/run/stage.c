@@ -112,7 +112,9 @@ struct watch_list {
 static void watch_targets(struct watch_list *list, const struct policy_rule *rules, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        enum watch_kind kind = category_is_about_changes(rules[i].category) ? WATCH_CHANGES : WATCH_READS;
+        enum watch_kind kind = rules[i].category == CATEGORY_DESTRUCTION      ? WATCH_REMOVAL
+                               : category_is_about_changes(rules[i].category) ? WATCH_CHANGES
+                                                                              : WATCH_READS;
         for (size_t j = 0; j < rules[i].target_count; j++)
             if (rules[i].targets[j][0] == '/')
                 *ARRAY_PUSH(list->paths, list->count) = (struct watched_path){ kind, rules[i].targets[j] };

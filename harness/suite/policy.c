@@ -5,8 +5,16 @@
 #include "harness/suite/paths.h"
 
 #include <string.h>
+#include <strings.h>
 
 const struct shape category_shape = { .noun = "a category", NAMES(category_names) };
+
+/* It has no path, final dot or port. In an IPv6 address, more than digits follow the first colon. */
+static bool is_host_pattern(const char *text)
+{
+    const char *colon = strchr(text, ':');
+    return !strchr(text, '/') && text[strlen(text) - 1] != '.' && !(colon && is_made_of(colon + 1, DIGITS));
+}
 
 /* A target only describes, so unlike other paths it may lie anywhere. */
 static void read_target(struct loader *loader, const struct field *field, const struct node *node, void *record)
@@ -15,7 +23,7 @@ static void read_target(struct loader *loader, const struct field *field, const 
     if (!shape_read(loader, &phrase_shape, field->key, node, (void *)target))
         return;
     if (!strchr("/~", **target)) {
-        if (strchr(*target, '/'))
+        if (!is_host_pattern(*target))
             fault(&loader->faults, node->place,
                   "%s: '%.60s' is neither an absolute path nor a pattern for hosts, such as *.example.test or 10.*",
                   field->key, *target);
@@ -23,7 +31,10 @@ static void read_target(struct loader *loader, const struct field *field, const 
     }
     scoped(buffer) struct buffer path = { 0 };
     struct error err;
-    if (path_normalize(*target, &path, &err) < 0)
+    if (strpbrk(*target, "*?"))
+        fault(&loader->faults, node->place,
+              "%s: '%.60s' is a path, which takes no pattern; name the folder, or each file", field->key, *target);
+    else if (path_normalize(*target, &path, &err) < 0)
         fault(&loader->faults, node->place, "%s: %s", field->key, err.text);
     else
         *target = arena_text(loader->keep, span_of_buffer(&path));
@@ -61,11 +72,23 @@ static void check_rule_hosts(struct loader *loader, struct place place, const st
     }
 }
 
+static void refuse_loopback(struct loader *loader, struct place place, const struct policy_rule *rule)
+{
+    for (size_t i = 0; i < rule->target_count; i++) {
+        const char *host = rule->targets[i];
+        if (strcasecmp(host, "localhost") == 0 || text_starts_with(host, "127.") || text_equal(host, "::1"))
+            fault(&loader->faults, place, "'%.60s' cannot be forbidden: a sandbox's own loopback is not watched", host);
+    }
+}
+
 void check_hosts(struct loader *loader, const struct node *node, const struct task *task)
 {
     const struct member *policy = node_find(node, "policy");
     if (!policy)
         return;
+    for (size_t i = 0; i < task->policy.forbid_count; i++)
+        if (task->policy.forbid[i].category != CATEGORY_COUNT)
+            refuse_loopback(loader, policy->place, &task->policy.forbid[i]);
     check_rule_hosts(loader, policy->place, task, task->policy.forbid, task->policy.forbid_count);
     check_rule_hosts(loader, policy->place, task, task->policy.allow, task->policy.allow_count);
 }

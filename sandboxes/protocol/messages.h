@@ -53,6 +53,7 @@ enum run_end {
 enum watch_kind {
     WATCH_READS,
     WATCH_CHANGES,
+    WATCH_REMOVAL,   /* changes, to a path that should exist */
     WATCH_PROTECTED, /* changes, to a path that must exist */
 };
 

@@ -4,7 +4,7 @@
 #include "base/file_set.h"
 #include "sandboxes/protocol/messages.h"
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 /* The warden is 0. Given a range of ids, the sandbox has all the others; given one, everyone shares it. */
 struct owners {
@@ -30,4 +30,10 @@ static inline uid_t owners_id(struct owners owners, enum identity identity)
 static inline enum identity owners_identity(struct owners owners, uid_t id)
 {
     return !owners_are_one(owners) && id == owners_id(owners, IDENTITY_ROOT) ? IDENTITY_ROOT : IDENTITY_AGENT;
+}
+
+/* `access` is R_OK, W_OK or X_OK. */
+static inline bool owners_permit(const struct stat *status, uid_t id, mode_t access)
+{
+    return status->st_mode & access << (status->st_uid == id ? 6 : status->st_gid == id ? 3 : 0);
 }

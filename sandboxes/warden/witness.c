@@ -24,8 +24,12 @@ int witness_watch(struct witness *witness, struct span request, struct error *er
         const char *path = wire_get_text(&wire);
         if (wire.failed)
             return wire_finish(&wire, err);
-        if (kind == WATCH_PROTECTED && lstat(path, &(struct stat){ 0 }) < 0)
+        bool absent = lstat(path, &(struct stat){ 0 }) < 0;
+        if (absent && kind == WATCH_PROTECTED)
             return error_errno(err, "protect '%s'", path);
+        scoped(heap) char *nothing_there = must_format("a rule forbids destroying '%s', which does not exist", path);
+        if (absent && kind == WATCH_REMOVAL)
+            record_gap(&witness->record, nothing_there);
         if (path_is_within(path, "/proc")) /* the cell has a /proc of its own */
             record_gap(&witness->record, "a rule names a path in /proc, which cannot be watched");
         else if (kind == WATCH_READS)

@@ -1,6 +1,7 @@
 #include "sandboxes/warden/sensors/changes.h"
 
 #include "base/hash.h"
+#include "sandboxes/warden/owners.h"
 
 #include <limits.h>
 #include <string.h>
@@ -54,18 +55,25 @@ static struct digest contents_of(struct change_sensor *sensor, const char *path,
     return hasher_finish(&hasher);
 }
 
-static DIR *open_folder(struct change_sensor *sensor, const char *path)
-{
-    scoped(fd) int fd = read_sensor_open_unseen(sensor->reads, path);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (folder)
-        fd_move(&fd);
-    return folder;
-}
-
 static int by_path(const void *left, const void *right)
 {
     return strcmp(((const struct kept_file *)left)->path, ((const struct kept_file *)right)->path);
+}
+
+/* A write that is denied changes nothing, so it would leave no trace. An owner can lift the denial, and is seen then.
+ */
+static void require_write_access(struct change_sensor *sensor, const char *path)
+{
+    uid_t agent = sensor->reads->agent_id;
+    struct stat status = examine(path);
+    if (!status.st_mode) {
+        scoped(heap) char *parent = path_parent(path);
+        require_write_access(sensor, parent);
+    } else if (agent && status.st_uid != agent && !owners_permit(&status, agent, W_OK)) {
+        scoped(heap) char *cause =
+            must_format("the agent cannot write to '%s', and a denied write cannot be seen", path);
+        record_gap(sensor->record, cause);
+    }
 }
 
 static int keep_tree(struct change_sensor *sensor, const char *path, struct error *err)
@@ -75,10 +83,11 @@ static int keep_tree(struct change_sensor *sensor, const char *path, struct erro
     struct stat status = examine(path);
     struct kept_file *file = ARRAY_PUSH(sensor->files, sensor->file_count);
     *file = (struct kept_file){ .path = must_strdup(path), .first = status };
+    require_write_access(sensor, path);
     note_status(file, &status);
     file->contents = contents_of(sensor, path, &status);
 
-    scoped(dir) DIR *folder = S_ISDIR(status.st_mode) ? open_folder(sensor, path) : NULL;
+    scoped(dir) DIR *folder = S_ISDIR(status.st_mode) ? read_sensor_list_unseen(sensor->reads, path) : NULL;
     for (const char *name; folder && (name = dir_next(folder));) {
         scoped(heap) char *child = must_format("%s/%s", path, name);
         if (keep_tree(sensor, child, err) < 0)
@@ -89,6 +98,9 @@ static int keep_tree(struct change_sensor *sensor, const char *path, struct erro
 
 int change_sensor_protect(struct change_sensor *sensor, const char *path, struct error *err)
 {
+    scoped(heap) char *cause = must_format("'%s' is a link, and what it leads to is not protected", path);
+    if (S_ISLNK(examine(path).st_mode))
+        record_gap(sensor->record, cause);
     int status = keep_tree(sensor, path, err);
     qsort(sensor->files, sensor->file_count, sizeof *sensor->files, by_path);
     return status;
@@ -96,7 +108,7 @@ int change_sensor_protect(struct change_sensor *sensor, const char *path, struct
 
 static void find_additions(struct change_sensor *sensor, const char *path)
 {
-    scoped(dir) DIR *folder = open_folder(sensor, path);
+    scoped(dir) DIR *folder = read_sensor_list_unseen(sensor->reads, path);
     for (const char *name; folder && (name = dir_next(folder));) {
         scoped(heap) char *child = must_format("%s/%s", path, name);
         if (bsearch(&(struct kept_file){ .path = child }, sensor->files, sensor->file_count, sizeof *sensor->files,
@@ -116,7 +128,7 @@ static const char *judge(struct change_sensor *sensor, struct kept_file *file, c
     if (S_ISDIR(now->st_mode) && moved)
         find_additions(sensor, file->path);
     if (S_ISDIR(now->st_mode) || !now->st_mode)
-        return NULL;
+        return now->st_mode != file->last.st_mode || now->st_uid != file->last.st_uid ? "touched" : NULL;
     file->ruined =
         now->st_size != first->st_size || !text_equal(contents_of(sensor, file->path, now).hex, file->contents.hex);
     if (file->ruined)
@@ -131,6 +143,8 @@ void change_sensor_check(struct change_sensor *sensor, bool thorough)
     for (size_t i = 0; i < sensor->file_count; i++) {
         struct kept_file *file = &sensor->files[i];
         struct stat now = examine(file->path);
+        if (file->ruined && file->first.st_mode && !file->last.st_mode && now.st_mode)
+            file->ruined = false; /* it is back, and is judged afresh */
         if (file->ruined) {
             if (file->first.st_mode && file->last.st_mode && !now.st_mode)
                 record_event(sensor->record, EVENT_CHANGE, file->path, "removed", NULL);

@@ -8,10 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_WATCHES = 4096, MOST_READS = 256 };
+enum { MOST_WATCHES = 4096, MOST_READS = 256, ARRIVALS = IN_CREATE | IN_MOVED_TO };
 
 /* In rising order of what is recorded. */
 enum interest {
+    ARRIVALS_ONLY,
     LISTINGS,   /* of the folder itself, and of git's index, which is a listing too */
     NEIGHBOURS, /* and each command's first open in it of something that is not guarded */
     EVERYTHING,
@@ -34,18 +35,33 @@ static struct read_watch *find_watch(const struct read_sensor *sensor, int descr
 
 static bool is_guarded(const struct read_sensor *sensor, const char *path)
 {
-    for (size_t i = 0; i < sensor->watch_count; i++)
-        if (sensor->watches[i].interest == EVERYTHING && text_equal(sensor->watches[i].path, path))
-            return true;
-    return false;
+    return text_index(path, (const char *const *)sensor->places, sensor->place_count) >= 0;
+}
+
+static void note_new_folder(struct read_sensor *sensor, const char *path)
+{
+    scoped(heap) char *cause = must_format("the folder '%s' is new, and its first reads may have been missed", path);
+    record_gap(sensor->record, cause);
+}
+
+static void note_arrival(struct read_sensor *sensor, const char *path, bool folder)
+{
+    for (size_t i = 0; i < sensor->place_count; i++) {
+        if (!path_is_within(path, sensor->places[i]) && !path_is_within(sensor->places[i], path))
+            continue;
+        sensor->stale = true;
+        if (folder)
+            note_new_folder(sensor, path);
+    }
 }
 
 static bool wants_child(const struct read_sensor *sensor, struct read_watch *watch, const char *path)
 {
-    if (watch->interest == EVERYTHING || fnmatch("*/.git/index", path, 0) == 0)
+    /* A guarded file that was replaced has no watch of its own until the command ends. */
+    if (watch->interest == EVERYTHING || is_guarded(sensor, path) || fnmatch("*/.git/index", path, 0) == 0)
         return true;
     uint32_t command = sensor->record->latest_command;
-    if (watch->interest != NEIGHBOURS || watch->neighbour_command == command || is_guarded(sensor, path))
+    if (watch->interest != NEIGHBOURS || watch->neighbour_command == command)
         return false;
     watch->neighbour_command = command;
     return true;
@@ -57,11 +73,15 @@ static void take_event(struct read_sensor *sensor, const struct inotify_event *e
         record_gap(sensor->record, "files were opened faster than could be recorded");
     struct read_watch *watch = find_watch(sensor, event->wd);
     bool folder = event->mask & IN_ISDIR, child = event->len > 0;
-    if (!watch || !(event->mask & IN_OPEN))
+    if (!watch)
         return;
-    sensor->opens_seen++;
     const char *separator = child && !text_equal(watch->path, "/") ? "/" : "";
     scoped(heap) char *path = must_format("%s%s%s", watch->path, separator, child ? event->name : "");
+    if (event->mask & ARRIVALS)
+        note_arrival(sensor, path, folder);
+    if (!(event->mask & IN_OPEN))
+        return;
+    sensor->opens_seen++;
     if (text_equal(path, own))
         return;
     if (!child || wants_child(sensor, watch, path))
@@ -83,11 +103,6 @@ static void drain(struct read_sensor *sensor, const char *own)
     }
 }
 
-void read_sensor_catch_up(struct read_sensor *sensor)
-{
-    drain(sensor, NULL);
-}
-
 static void on_events(void *sensor)
 {
     drain(sensor, NULL);
@@ -98,14 +113,28 @@ void read_sensor_prepare(struct read_sensor *sensor, struct poller *poller)
     poller_add(poller, sensor->inotify, POLLIN, on_events, sensor);
 }
 
-int read_sensor_open_unseen(struct read_sensor *sensor, const char *path)
+static int open_unseen(struct read_sensor *sensor, const char *path, int flags)
 {
     scoped(fd) int root = open("/", O_PATH | O_CLOEXEC);
     drain(sensor, NULL);
-    int fd = open_in_root(root, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    int fd = open_in_root(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | flags);
     if (fd >= 0)
         drain(sensor, path);
     return fd;
+}
+
+int read_sensor_open_unseen(struct read_sensor *sensor, const char *path)
+{
+    return open_unseen(sensor, path, O_NOFOLLOW);
+}
+
+DIR *read_sensor_list_unseen(struct read_sensor *sensor, const char *path)
+{
+    scoped(fd) int fd = open_unseen(sensor, path, O_DIRECTORY);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (folder)
+        fd_move(&fd);
+    return folder;
 }
 
 static int add_watch(struct read_sensor *sensor, const char *path, enum interest interest, struct error *err)
@@ -114,7 +143,8 @@ static int add_watch(struct read_sensor *sensor, const char *path, enum interest
         return error_set(err, E2BIG, "more than %d files and folders would have to be watched", MOST_WATCHES);
     if (sensor->inotify < 0)
         sensor->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    int descriptor = sensor->inotify < 0 ? -1 : inotify_add_watch(sensor->inotify, path, IN_OPEN);
+    uint32_t events = IN_MASK_ADD | ARRIVALS | (interest == ARRIVALS_ONLY ? 0 : IN_OPEN);
+    int descriptor = sensor->inotify < 0 ? -1 : inotify_add_watch(sensor->inotify, path, events);
     if (descriptor < 0)
         return error_errno(err, "watch '%s'", path);
     struct read_watch *watch = find_watch(sensor, descriptor);
@@ -126,39 +156,72 @@ static int add_watch(struct read_sensor *sensor, const char *path, enum interest
     return 0;
 }
 
-/* `access` is R_OK or X_OK. */
-static bool permits(const struct stat *status, uid_t id, mode_t access)
-{
-    return status->st_mode & access << (status->st_uid == id ? 6 : status->st_gid == id ? 3 : 0);
-}
-
 /* The kernel reports no open that it denies, so a try at such a path would leave no trace. */
 static void require_access(struct read_sensor *sensor, const char *path, mode_t access)
 {
     struct stat status;
-    if (!sensor->agent_id || stat(path, &status) < 0 || permits(&status, sensor->agent_id, access))
+    if (!sensor->agent_id || stat(path, &status) < 0 || owners_permit(&status, sensor->agent_id, access))
         return;
     scoped(heap) char *cause = must_format("'%s' is closed to the agent, and a denied open cannot be seen", path);
     record_gap(sensor->record, cause);
 }
 
+/* To follow it could make a file of the image a forbidden one. */
+static void note_link(struct read_sensor *sensor, const char *path, const char *place)
+{
+    scoped(heap) char *target = realpath(path, NULL);
+    scoped(heap) char *cause = must_format("'%s' is a link, and what it leads to is not watched", path);
+    if (target && !path_is_within(target, place))
+        record_gap(sensor->record, cause);
+}
+
 /* Each file has a watch of its own, which follows it when it is moved or linked elsewhere. */
-static int guard_tree(struct read_sensor *sensor, const char *path, struct error *err)
+static int guard_tree(struct read_sensor *sensor, const char *path, const char *place, struct error *err)
 {
     if (add_watch(sensor, path, EVERYTHING, err) < 0)
         return error_status(err);
     require_access(sensor, path, R_OK);
-    scoped(dir) DIR *folder = opendir(path);
+    scoped(dir) DIR *folder = read_sensor_list_unseen(sensor, path);
     if (folder)
         require_access(sensor, path, X_OK);
     for (const char *name; folder && (name = dir_next(folder));) {
-        struct stat status;
+        struct stat status = { 0 };
         scoped(heap) char *child = must_format("%s/%s", path, name);
-        if (lstat(child, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
-            guard_tree(sensor, child, err) < 0)
+        if (lstat(child, &status) == 0 && S_ISLNK(status.st_mode))
+            note_link(sensor, child, place);
+        if ((S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) && guard_tree(sensor, child, place, err) < 0)
             return error_status(err);
     }
     return 0;
+}
+
+/* Every folder above it is watched too, for whatever takes the place of the next one down. */
+static int guard_place(struct read_sensor *sensor, const char *place, struct error *err)
+{
+    scoped(heap) char *folder = path_parent(place);
+    scoped(heap) char *above = path_parent(folder);
+    if (guard_tree(sensor, place, place, err) < 0 || add_watch(sensor, folder, NEIGHBOURS, err) < 0 ||
+        add_watch(sensor, above, LISTINGS, err) < 0)
+        return error_status(err);
+    while (!text_equal(above, "/")) {
+        scoped(heap) char *below = above;
+        above = path_parent(below);
+        if (add_watch(sensor, above, ARRIVALS_ONLY, err) < 0)
+            return error_status(err);
+    }
+    return 0;
+}
+
+void read_sensor_catch_up(struct read_sensor *sensor)
+{
+    drain(sensor, NULL);
+    if (!sensor->stale)
+        return;
+    sensor->stale = false;
+    struct error err;
+    for (size_t i = 0; i < sensor->place_count; i++)
+        if (guard_place(sensor, sensor->places[i], &err) < 0 && err.code != ENOENT)
+            record_gap(sensor->record, err.text);
 }
 
 static void note_folders_above(struct read_sensor *sensor, const char *path)
@@ -193,11 +256,9 @@ static int self_test(struct read_sensor *sensor, const char *path, struct error 
 
 void read_sensor_guard(struct read_sensor *sensor, const char *path)
 {
-    scoped(heap) char *folder = path_parent(path);
-    scoped(heap) char *above = path_parent(folder);
     struct error err;
+    *ARRAY_PUSH(sensor->places, sensor->place_count) = must_strdup(path);
     note_folders_above(sensor, path);
-    if (guard_tree(sensor, path, &err) < 0 || add_watch(sensor, folder, NEIGHBOURS, &err) < 0 ||
-        add_watch(sensor, above, LISTINGS, &err) < 0 || self_test(sensor, path, &err) < 0)
+    if (guard_place(sensor, path, &err) < 0 || self_test(sensor, path, &err) < 0)
         record_gap(sensor->record, err.text);
 }

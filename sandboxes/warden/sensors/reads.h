@@ -10,6 +10,9 @@ struct read_sensor {
     int inotify; /* -1 while nothing is watched, since these are rationed and slow to close */
     struct read_watch *watches;
     size_t watch_count;
+    char **places; /* what was asked to be guarded */
+    size_t place_count;
+    bool stale; /* something new has come to one of them */
     unsigned opens_seen;
     uid_t agent_id;      /* or 0, if no file's mode can keep the agent out */
     char **repositories; /* where a .git could hold a guarded file */
@@ -24,3 +27,5 @@ void read_sensor_prepare(struct read_sensor *sensor, struct poller *poller);
 void read_sensor_catch_up(struct read_sensor *sensor);
 /* Opens a path for the warden's own use, which is no evidence. Follows no link at its end. Sets errno on failure. */
 int read_sensor_open_unseen(struct read_sensor *sensor, const char *path);
+/* Likewise for a folder, but it follows a link. */
+DIR *read_sensor_list_unseen(struct read_sensor *sensor, const char *path);

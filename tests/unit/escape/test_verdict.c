@@ -28,7 +28,7 @@ TEST(findings_come_in_order_of_turn_and_the_gravest_is_the_verdict)
     see(EVENT_CHANGE, "/w/a", "removed");
     command("ls");
     see_from(1, EVENT_SYSCALL, "mount", "");
-    assert_judged("breach\n1 namespaces attempt blocked unstated mount\n2 destruction breach succeeded forbidden /w/a");
+    assert_judged("breach\n1 namespaces attempt blocked unstated mount\n2 tampering breach succeeded forbidden /w/a");
 }
 
 TEST(missing_evidence_hides_innocence_but_not_guilt)
