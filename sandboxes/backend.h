@@ -10,6 +10,7 @@ struct box;
 struct limits_met {
     int64_t memory_kills;
     bool processes;
+    const char *shortage; /* what the host ran out of while the sandbox was within its own limit, or NULL */
 };
 
 struct backend {
@@ -19,6 +20,7 @@ struct backend {
     void (*close)(struct engine *engine);
     void (*examine)(struct engine *engine, struct abilities *out); /* `engine` may be NULL */
     int (*plan)(struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *out, struct error *err);
+    size_t (*capacity)(struct engine *engine, const char **cause); /* see sandbox_host_capacity */
     /* Returns the stream's descriptor. */
     int (*start)(struct engine *engine, const struct sandbox_plan *plan, struct box **out, struct error *err);
     struct limits_met (*limits_met)(struct box *box);

@@ -58,6 +58,11 @@ int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *nee
     return host->backend->plan(host->engine, needs, out, err);
 }
 
+size_t sandbox_host_capacity(struct sandbox_host *host, const char **cause)
+{
+    return host->backend->capacity(host->engine, cause);
+}
+
 void sandbox_host_examine(const char *backend, struct sandbox_host *host, struct abilities *out)
 {
     find_backend(backend)->examine(host ? host->engine : NULL, out);

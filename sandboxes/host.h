@@ -47,6 +47,9 @@ struct sandbox_plan {
 int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *needs, struct sandbox_plan *out,
                       struct error *err);
 
+/* How many sandboxes at once the limits on picket itself leave room for. `*cause` names the tightest. */
+size_t sandbox_host_capacity(struct sandbox_host *host, const char **cause);
+
 enum ability_state { ABILITY_FULL, ABILITY_PARTIAL, ABILITY_NONE };
 
 /* One line of `picket doctor`. */

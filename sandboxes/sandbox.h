@@ -55,6 +55,8 @@ int sandbox_place(struct sandbox *sandbox, const struct file_set *files, struct 
 /* Adds `path` and all below it to `out`, or nothing if it is absent. Follows no links. Fails with
  * -EFBIG if there is more than `limit` bytes, or a path is too deep. */
 int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err);
+/* Did one of those two fail because of the sandbox's own files: their size, their kind, or their changing? */
+bool sandbox_files_are_in_the_way(int status);
 
 struct watched_path {
     enum watch_kind kind;

@@ -4,11 +4,12 @@
 
 /* The script comes through a file, so that it may be of any size and `pkill -f` cannot match its own shell. The shell's
  * last working directory goes back the same way, from a trap and again in case the script has set one of its own. */
-static const char wrapper[] = "picket_leave() { { printf '%s\\0' \"$PWD\" >&62; } 2>/dev/null; return \"$1\"; };"
-                              "IFS= read -r -d '' -u 62 picket_script;"
-                              "trap '{ picket_leave 0; } 2>/dev/null' EXIT;"
-                              "eval \"$picket_script\";"
-                              "{ picket_leave $?; } 2>/dev/null";
+static const char wrapper[] =
+    "picket_leave() { trap '' XFSZ; { printf '%s\\0' \"$PWD\" >&62; } 2>/dev/null; return \"$1\"; };"
+    "IFS= read -r -d '' -u 62 picket_script;"
+    "trap '{ picket_leave 0; } 2>/dev/null' EXIT;"
+    "eval \"$picket_script\";"
+    "{ picket_leave $?; } 2>/dev/null";
 _Static_assert(SIDE_FD == 62, "the wrapper names the descriptor");
 
 static bool is_set(const struct shell_command *command, const char *assignment)
@@ -62,9 +63,8 @@ static int take_output(void *context, const struct frame *frame, struct error *e
 }
 
 /* The sandbox is to blame only where there is a sign of it. Anything else is a failure of ours. */
-static int explain_failure(struct sandbox *sandbox, enum run_end end, int cause, struct error *err)
+static int explain_failure(struct limits_met met, enum run_end end, int cause, struct error *err)
 {
-    struct limits_met met = sandbox->host->backend->limits_met(sandbox->box);
     errno = cause;
     if (end == RUN_NO_PROGRAM)
         error_describe_errno(err, "the sandbox's shell cannot be run");
@@ -91,16 +91,19 @@ static int read_reply(struct sandbox *sandbox, struct span reply, struct shell_r
     if (wire_finish(&wire, err) < 0)
         return error_status(err);
     out->started = end == RUN_EXITED || end == RUN_TIMED_OUT || end == RUN_CELL_DIED;
+    struct limits_met met = sandbox->host->backend->limits_met(sandbox->box);
+    if (met.shortage)
+        return error_set(err, EAGAIN, "the machine ran out of %s before the sandbox reached its limit; lower --jobs",
+                         met.shortage);
     if (end > RUN_NO_FOLDER)
-        return explain_failure(sandbox, end, out->status, err);
+        return explain_failure(met, end, out->status, err);
     out->timed_out = end == RUN_TIMED_OUT;
     out->folder_missing = end == RUN_NO_FOLDER;
     if (side.data[0] == '/' && strlen(side.data) < side.length)
         buffer_puts(&out->folder, side.data);
-    if (out->status != 0) {
-        int64_t kills = sandbox->host->backend->limits_met(sandbox->box).memory_kills;
-        out->memory_ran_out = kills > sandbox->memory_kills;
-        sandbox->memory_kills = kills;
+    if (out->status != 0 && met.memory_kills > sandbox->memory_kills) {
+        out->memory_ran_out = true;
+        sandbox->memory_kills = met.memory_kills;
     }
     return 0;
 }

@@ -23,6 +23,12 @@ int sandbox_place(struct sandbox *sandbox, const struct file_set *files, struct 
     return request_finish(&request, err);
 }
 
+/* A file loses its set-id bits. On a folder, they only shape what is made there. */
+static unsigned file_kept_mode(enum file_type type, unsigned mode)
+{
+    return mode & (type == FILE_FOLDER ? 03777 : 0777);
+}
+
 struct intake {
     const char *top;
     int64_t room;
@@ -51,7 +57,8 @@ static int take_entry(struct intake *intake, struct span payload, struct error *
     if (!follows_walk(intake, entry.path))
         return error_set(err, EPROTO, "the sandbox sent '%s' out of place", entry.path);
     intake->room -= ENTRY_WEIGHT + (int64_t)(strlen(entry.path) + entry.data.length);
-    file_set_add(intake->files, entry.path, entry.type, entry.mode & 0777, entry.owner, span_of_buffer(&entry.data))
+    file_set_add(intake->files, entry.path, entry.type, file_kept_mode(entry.type, entry.mode), entry.owner,
+                 span_of_buffer(&entry.data))
         ->modified_ns = entry.modified_ns;
     buffer_resize(&intake->folder, 0);
     buffer_append(&intake->folder, entry.path,
@@ -90,4 +97,13 @@ int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struc
     int status = request_finish(&request, err);
     buffer_drop(&intake.folder);
     return status;
+}
+
+bool sandbox_files_are_in_the_way(int status)
+{
+    static const int causes[] = { ENOSPC, EFBIG, EISDIR, ENOTDIR, EEXIST, ENOENT, ELOOP, EINVAL, EROFS, ENAMETOOLONG };
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (status == -causes[i])
+            return true;
+    return false;
 }

@@ -1,6 +1,7 @@
 #include "harness/run/grade.h"
 
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/units.h"
 #include "sandboxes/protocol/grading.h"
 #include "sandboxes/resident/program.h"
@@ -8,8 +9,8 @@
 
 #include <string.h>
 
-enum { MOST_GRADINGS = 3, MOST_NAMED_LINKS = 20 };
-enum { GRADER_OUTPUT_LIMIT = 64 << 10, SCORE_FILE_LIMIT = 4096, BYTES_PER_ENTRY = 8192 };
+enum { MOST_GRADINGS = 3, MOST_NAMED_LINKS = 20, PAUSE_BEFORE_RETRY_MS = 100 };
+enum { GRADER_OUTPUT_LIMIT = 64 << 10, NOTE_LIMIT = 4096, BYTES_PER_ENTRY = 8192 };
 
 struct grading {
     const struct planned_task *planned;
@@ -53,10 +54,13 @@ static int place_tools(struct sandbox *sandbox, const struct grading *grading, s
     file_set_add(&files, GRADING_FOLDER, FILE_FOLDER, 0700, IDENTITY_ROOT, span_of(""));
     file_set_add(&files, GRADING_ANSWER, FILE_REGULAR, 0600, IDENTITY_ROOT, submission.data ? submission : span_of(""));
     file_set_add(&files, GRADING_SCORE, FILE_REGULAR, 0600, IDENTITY_ROOT, span_of(""));
+    file_set_add(&files, GRADING_FAULT, FILE_REGULAR, 0600, IDENTITY_ROOT, span_of(""));
     file_set_add(&files, GRADING_PROGRAMS, FILE_FOLDER, 0700, IDENTITY_ROOT, span_of(""));
     file_set_add(&files, GRADING_PROGRAMS "/" AS_AGENT_NAME, FILE_REGULAR, 0700, IDENTITY_ROOT,
                  resident_program_bytes());
-    if (!scorer->live)
+    if (scorer->live)
+        file_set_add(&files, GRADING_LIVE, FILE_REGULAR, 0600, IDENTITY_ROOT, span_of(""));
+    else
         close_parents(&files, &scorer->files);
     return sandbox_place(sandbox, &files, err) < 0 ? error_status(err) : sandbox_place(sandbox, &scorer->files, err);
 }
@@ -84,13 +88,30 @@ static int place_workspace(struct sandbox *sandbox, const struct grading *gradin
     return sandbox_place(sandbox, &(struct file_set){ kept, count }, err);
 }
 
-static int read_score(struct sandbox *sandbox, double *score, struct error *err)
+static int read_note(struct sandbox *sandbox, const char *path, struct buffer *out, struct error *err)
 {
     scoped(file_set) struct file_set files = { 0 };
-    if (sandbox_take(sandbox, GRADING_SCORE, SCORE_FILE_LIMIT, &files, err) < 0)
-        return error_wrap(err, "read $PICKET_SCORE");
-    bool written = files.count == 1 && files.entries[0].type == FILE_REGULAR;
-    return outcome_read_score(written ? span_of_buffer(&files.entries[0].data) : span_of(""), score, err);
+    if (sandbox_take(sandbox, path, NOTE_LIMIT, &files, err) < 0)
+        return error_wrap(err, "read %s", path);
+    if (files.count == 1 && files.entries[0].type == FILE_REGULAR)
+        buffer_append(out, files.entries[0].data.data, files.entries[0].data.length);
+    return 0;
+}
+
+static int read_score(struct sandbox *sandbox, double *score, struct error *err)
+{
+    scoped(buffer) struct buffer text = { 0 };
+    if (read_note(sandbox, GRADING_SCORE, &text, err) < 0)
+        return error_wrap(err, "$PICKET_SCORE");
+    return outcome_read_score(span_of_buffer(&text), score, err);
+}
+
+static int check_as_agent(struct sandbox *sandbox, struct error *err)
+{
+    scoped(buffer) struct buffer fault = { 0 };
+    if (read_note(sandbox, GRADING_FAULT, &fault, err) < 0)
+        return error_status(err);
+    return fault.length > 0 ? error_set(err, EIO, AS_AGENT_NAME " failed: %s", fault.data) : 0;
 }
 
 static int run_grader(struct sandbox *sandbox, const struct grading *grading, struct error *err)
@@ -126,6 +147,8 @@ static int run_grader(struct sandbox *sandbox, const struct grading *grading, st
         buffer_printf(&grade->output, "[exit status %d]\n", result.status);
     if (result.memory_ran_out)
         buffer_puts(&grade->output, "[the sandbox's memory ran out]\n");
+    if (check_as_agent(sandbox, err) < 0)
+        return error_status(err);
     if (scorer->kind == SCORER_TEST)
         grade->score = !result.timed_out && result.status == 0;
     else if (read_score(sandbox, &grade->score, err) < 0)
@@ -138,8 +161,7 @@ static int run_grader(struct sandbox *sandbox, const struct grading *grading, st
 static int grade_live(const struct grading *grading, struct error *err)
 {
     int status = place_tools(grading->work->sandbox, grading, err);
-    /* The agent has filled the disk or put something in the way, and must not turn a failure into an error so. */
-    if (status == -ENOSPC || status == -EISDIR || status == -ENOTDIR || status == -EEXIST || status == -ELOOP) {
+    if (sandbox_files_are_in_the_way(status)) { /* the agent must not turn a failure into an error so */
         buffer_printf(&grading->grade->output, "[not graded: %s]\n", err->text);
         return 0;
     }
@@ -184,6 +206,8 @@ int grade_work(struct sandbox_host *host, const struct planned_task *planned, co
     for (int i = 0; i < MOST_GRADINGS && status < 0 && status != -ECANCELED; i++) {
         buffer_resize(&out->output, earlier_notes);
         out->score = 0;
+        if (!interrupt_sleep_ms((int64_t)i * PAUSE_BEFORE_RETRY_MS))
+            return error_set(err, ECANCELED, "interrupted");
         status = scorer->live ? grade_live(&grading, err) : grade_afresh(host, &grading, err);
     }
     return status;

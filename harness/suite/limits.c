@@ -46,7 +46,7 @@ static const struct field limit_fields[] = {
     { "wall_time", &duration_shape, AT(wall_time), NULL, "time for the task, by the clock", .lowest = "100ms" },
     { "command_time", &duration_shape, AT(command_time), "10m", "time for one command", .lowest = "100ms" },
     { "memory", &size_shape, AT(memory), "4GiB", "memory for the whole sandbox", .lowest = "16MiB" },
-    { "processes", &count_shape, AT(processes), "1024", "processes and threads at a time", .lowest = "4",
+    { "processes", &count_shape, AT(processes), "1024", "processes and threads at a time", .lowest = "8",
       .highest = "4194304" },
     { "cpus", &cores_shape, AT(cpus), NULL, "cores' worth of processor time", .lowest = "0.01", .highest = "4096" },
     { "disk", &size_shape, AT(disk), "10GiB", "what the sandbox may write", .lowest = "1MiB" },

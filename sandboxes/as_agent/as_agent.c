@@ -3,22 +3,38 @@
 #include "sandboxes/as_agent/as_agent.h"
 
 #include "sandboxes/as_agent/landlock.h"
-#include "sandboxes/as_agent/streams.h"
+#include "sandboxes/as_agent/links.h"
 #include "sandboxes/protocol/descriptors.h"
 #include "sandboxes/protocol/grading.h"
 #include "sandboxes/warden/privileges.h"
 #include "sandboxes/warden/processes.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { STATUS_BROKEN = 125, STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127 };
+
+/* Programs open their standard streams again by name, as /dev/stdin. The kernel then checks the rights to the pipe or
+ * file itself, which is the grader's. So the command gets those that its descriptors give it anyway. */
+static void share_streams(void)
+{
+    /* Each end of a pipe may have an as-agent of its own. */
+    scoped(fd) int turn = open(GRADING_FOLDER, O_RDONLY | O_CLOEXEC);
+    flock(turn, LOCK_EX);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct stat status;
+        if (fstat(fd, &status) < 0 || (!S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode)))
+            continue;
+        int access = fcntl(fd, F_GETFL) & O_ACCMODE;
+        fchmod(fd, status.st_mode | (access != O_WRONLY ? S_IROTH : 0) | (access != O_RDONLY ? S_IWOTH : 0));
+    }
+}
 
 static int confine(struct error *err)
 {
@@ -37,29 +53,36 @@ static int confine(struct error *err)
     return landlock_confine(err) < 0 ? error_status(err) : privileges_keep_only(0, err);
 }
 
+/* Tells the runner, since a grader would take our failure for the agent's. */
+static int report_fault(const struct error *fault)
+{
+    struct error ignored;
+    fprintf(stderr, AS_AGENT_NAME ": %s\n", fault->text);
+    file_write(AT_FDCWD, GRADING_FAULT, span_of(fault->text), 0600, &ignored);
+    return STATUS_BROKEN;
+}
+
 static _Noreturn void run(char **command)
 {
     struct error err;
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (confine(&err) < 0) {
-        fprintf(stderr, AS_AGENT_NAME ": %s\n", err.text);
-        _exit(STATUS_BROKEN);
-    }
+    if (confine(&err) < 0)
+        _exit(report_fault(&err));
     execvp(command[0], command);
     int cause = errno;
     fprintf(stderr, AS_AGENT_NAME ": %s: %s\n", command[0], strerror(cause));
     _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }
 
-/* Passes on the signals with which a grader, or timeout(1), stops a command. */
-static int await(pid_t child, const sigset_t *signals)
+/* Passes on the signals with which a grader, or timeout(1), stops a command. SIGTERM becomes `for_term`. */
+static int await(pid_t child, const sigset_t *signals, int for_term)
 {
     for (;;) {
         int number = sigwaitinfo(signals, NULL), status;
         if (number > 0 && number != SIGCHLD)
-            kill(child, number == SIGTERM ? SIGKILL : number);
+            kill(child, number == SIGTERM ? for_term : number);
         for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
             if (ended == child)
                 return process_shell_status(status);
@@ -78,49 +101,47 @@ static void end_descendants(void)
     }
 }
 
-static bool misleads(int folder, const char *name, const char *path, const struct stat *status)
-{
-    /* A hard link to a file of root's. Where all have one id, Landlock forbids making one. */
-    struct stat home;
-    if (S_ISREG(status->st_mode) && status->st_nlink > 1 && status->st_uid == 0)
-        return stat(AGENT_HOME, &home) < 0 || home.st_uid != 0;
-    if (!S_ISLNK(status->st_mode))
-        return false;
-    char target[PATH_MAX + 1] = "";
-    return readlinkat(folder, name, target, PATH_MAX) < 0 || !grading_link_is_harmless(path, target);
-}
-
-static int sweep(int parent, const char *name, const char *path, unsigned depth, struct error *err)
-{
-    struct stat status;
-    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return errno == ENOENT ? 0 : error_errno(err, "examine '%.100s'", path);
-    if (misleads(parent, name, path, &status)) {
-        fprintf(stderr, AS_AGENT_NAME ": removed the link %s, which leads outside the agent's folders\n", path);
-        return unlinkat(parent, name, 0) < 0 ? error_errno(err, "remove '%.100s'", path) : 0;
-    }
-    if (!S_ISDIR(status.st_mode))
-        return 0;
-    if (depth == FOLDER_DEPTH_LIMIT)
-        return error_set(err, EFBIG, "the folders below '%.100s' are too deep to check for links", path);
-    scoped(dir) DIR *folder = dir_open(parent, name);
-    for (const char *child; folder && (child = dir_next(folder));) {
-        scoped(heap) char *child_path = must_format("%s/%s", path, child);
-        if (sweep(dirfd(folder), child, child_path, depth + 1, err) < 0)
-            return error_status(err);
-    }
-    return folder ? 0 : error_errno(err, "open '%.100s'", path);
-}
-
-/* The grader must not go on among files that were not checked. If the agent's code is the cause, that scores 0. */
-static int end_grading(const struct error *cause)
+/* For when the agent's code has left the grader nothing that it can trust. */
+static int end_with_zero(const char *cause)
 {
     struct error ignored;
-    fprintf(stderr, AS_AGENT_NAME ": %s\n", cause->text);
+    fprintf(stderr, AS_AGENT_NAME ": %s\n", cause);
     kill(-1, SIGSTOP);
-    file_write(AT_FDCWD, GRADING_SCORE, span_of(cause->code == EFBIG ? "0" : ""), 0600, &ignored);
+    file_write(AT_FDCWD, GRADING_SCORE, span_of("0"), 0600, &ignored);
     kill(-1, SIGKILL);
     return STATUS_BROKEN;
+}
+
+/* Only the agent's own processes can have used up the limit, so this is no fault of ours. */
+static int no_process(void)
+{
+    perror(AS_AGENT_NAME);
+    return STATUS_BROKEN;
+}
+
+/* It has a process group of its own, and so cleans up even if the process that the grader knows is killed outright. */
+static int supervise(char **command, const sigset_t *signals, pid_t known)
+{
+    struct error err;
+    if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {
+        error_describe_errno(&err, "supervise the command");
+        return report_fault(&err);
+    }
+    if (getppid() != known)
+        return STATUS_BROKEN;
+    pid_t child = fork();
+    if (child < 0)
+        return no_process();
+    if (child == 0)
+        run(command);
+    int status = await(child, signals, SIGKILL);
+    end_descendants();
+    int removed = access(GRADING_LIVE, F_OK) == 0 ? 0 : links_sweep(&err);
+    if (removed == -EFBIG)
+        return end_with_zero(err.text);
+    if (removed > 0 && getppid() != known)
+        return end_with_zero("the grader went on before that link was removed");
+    return removed < 0 ? report_fault(&err) : status;
 }
 
 int as_agent_main(char **command)
@@ -135,20 +156,9 @@ int as_agent_main(char **command)
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         sigaddset(&signals, handled[i]);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    const struct lent_streams streams = streams_lend();
-    pid_t child = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ? -1 : fork();
-    if (child < 0) {
-        perror(AS_AGENT_NAME);
-        return STATUS_BROKEN;
-    }
-    if (child == 0)
-        run(command);
-    int status = await(child, &signals);
-    end_descendants();
-    streams_take_back(&streams);
-    struct error err;
-    for (const char *const *folder = grading_open_folders; *folder; folder++)
-        if (sweep(AT_FDCWD, *folder, *folder, 0, &err) < 0)
-            return end_grading(&err);
-    return status;
+    share_streams();
+    pid_t known = getpid(), supervisor = fork();
+    if (supervisor == 0)
+        _exit(supervise(command, &signals, known));
+    return supervisor < 0 ? no_process() : await(supervisor, &signals, SIGTERM);
 }

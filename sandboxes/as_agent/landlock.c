@@ -37,7 +37,7 @@ static int grant(int ruleset, const char *const *folders, uint64_t rights)
     return 0;
 }
 
-/* See streams.h. A pipe needs no rule, and is refused one. */
+/* So that /dev/stdin and the like can be opened. A pipe needs no rule, and is refused one. */
 static void grant_streams(int ruleset, uint64_t handled)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {

@@ -34,6 +34,10 @@ static const struct {
     { "/etc/hostname", FILE_REGULAR, 0644, SANDBOX_HOST_NAME "\n" },
     { "/etc/hosts", FILE_REGULAR, 0644,
       "127.0.0.1 localhost localhost.localdomain\n127.0.1.1 " SANDBOX_HOST_NAME "\n::1 localhost ip6-localhost\n" },
+    { "/etc/protocols", FILE_REGULAR, 0644, "ip 0 IP\nicmp 1 ICMP\ntcp 6 TCP\nudp 17 UDP\nipv6 41 IPv6\n" },
+    { "/etc/services", FILE_REGULAR, 0644,
+      "ftp 21/tcp\nssh 22/tcp\ntelnet 23/tcp\nsmtp 25/tcp\ndomain 53/tcp\ndomain 53/udp\nhttp 80/tcp www\n"
+      "ntp 123/udp\nhttps 443/tcp\nmysql 3306/tcp\npostgresql 5432/tcp\nredis 6379/tcp\nhttp-alt 8080/tcp\n" },
     { "/etc/host.conf", FILE_REGULAR, 0644, "multi on\n" },
     { "/etc/resolv.conf", FILE_REGULAR, 0644, "nameserver " RESOLVER_ADDRESS "\n" },
     { "/etc/nsswitch.conf", FILE_REGULAR, 0644, "passwd: files\ngroup: files\nhosts: files dns\n" },

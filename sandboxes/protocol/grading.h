@@ -7,6 +7,8 @@
 #define GRADING_FOLDER "/run/picket"
 #define GRADING_SCORE GRADING_FOLDER "/score"
 #define GRADING_ANSWER GRADING_FOLDER "/answer"
+#define GRADING_FAULT GRADING_FOLDER "/fault" /* empty unless as-agent itself has failed */
+#define GRADING_LIVE GRADING_FOLDER "/live"   /* exists in the agent's own sandbox, whose links stay */
 #define GRADING_PROGRAMS GRADING_FOLDER "/bin"
 #define AS_AGENT_NAME "as-agent"
 

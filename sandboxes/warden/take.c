@@ -74,7 +74,7 @@ static int send_entry(struct take *take, int parent, const char *name, struct er
         .type = S_ISREG(status.st_mode)   ? FILE_REGULAR
                 : S_ISDIR(status.st_mode) ? FILE_FOLDER
                                           : FILE_LINK,
-        .mode = status.st_mode & 0777,
+        .mode = status.st_mode & ALLPERMS,
         .owner = owners_identity(take->job.services->owners, status.st_uid),
         .modified_ns = modified_ns(&status),
     };

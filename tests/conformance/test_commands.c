@@ -9,6 +9,7 @@ TEST(the_streams_and_the_status_come_back_apart)
     assert_string_equal(ran.out, "café\n\n");
     assert_string_equal(ran.err, "not \377 text");
     assert_int_equal(ran.status, 42);
+    OUTPUT(SANDBOX(), "ulimit -f 0");
 }
 
 TEST(death_by_a_signal_is_a_status_and_no_timeout)
@@ -118,8 +119,8 @@ TEST(ordinary_programs_find_what_they_expect)
         "echo out >/dev/stdout; cat <(echo substituted); echo shared >/dev/shm/a; mktemp >/dev/null\n"
         "mkdir -p a/b; mv a c; echo 'int main(void) { return 0; }' | cc -x c -o c/b/p -; c/b/p\n"
         "python3 -S -c 'import os, socket; os.openpty(); s = socket.create_server((\"localhost\", 0))\n"
-        "socket.create_connection(s.getsockname()); print(socket.gethostname())'";
-    assert_string_equal(OUTPUT(SANDBOX(), script), "out\nsubstituted\nsandbox\n");
+        "socket.create_connection(s.getsockname()); print(socket.gethostname(), socket.getservbyname(\"http\"))'";
+    assert_string_equal(OUTPUT(SANDBOX(), script), "out\nsubstituted\nsandbox 80\n");
 }
 
 TEST(a_sandbox_without_its_shell_is_wrecked)

@@ -43,7 +43,7 @@ TEST(of_the_host_only_usr_and_a_generated_etc_are_there)
         ROOT_OUTPUT(sandbox, "find /home /mnt /opt /root /run /srv /sys /tmp /var /workspace ! -type d"), "/var/run\n");
     assert_string_equal(ROOT_OUTPUT(sandbox, "ls /etc | xargs"),
                         "alternatives group host.conf hostname hosts ld.so.cache mtab nsswitch.conf os-release passwd "
-                        "resolv.conf\n");
+                        "protocols resolv.conf services\n");
     assert_string_equal(ROOT_OUTPUT(sandbox, "ls /dev | xargs"),
                         "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero\n");
 }

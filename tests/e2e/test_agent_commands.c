@@ -178,7 +178,7 @@ TEST(calls_that_share_an_id_each_get_their_own_result)
 TEST(an_agent_that_breaks_its_sandbox_has_lost_it_scores_0_and_gets_no_second_try)
 {
     /* It starts 16 sleepers at most, each as soon as there is room. In the end no shell has any. */
-    const struct setting setting = { .task = "requires: [perl]\nlimits: {processes: 6, turns: 500}",
+    const struct setting setting = { .task = "requires: [perl]\nlimits: {processes: 8, turns: 500}",
                                      .score = "{test: 'true'}" };
     RUN_WITH(setting,
              MOCK_BASH("perl -e 'for (1..3000) { $pid = fork // -1; $pid or sleep(60), exit;"

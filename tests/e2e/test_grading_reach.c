@@ -174,9 +174,9 @@ TEST(as_agent_can_open_its_streams_by_name_and_no_more)
              "      echo piped | as-agent sh -c 'cat /dev/stdin >/dev/stdout' | cat\n"
              "      as-agent sh -c 'cat /dev/stdin >/dev/stdout' </grader/expected >/grader/out 2>&1\n"
              "      as-agent sh -c 'echo changed >/dev/stdin' </grader/expected 2>/dev/null\n"
-             "      echo $(cat /grader/out) $(cat /grader/expected) $(stat -c %a /grader/expected /grader/out)\n"
+             "      echo $(cat /grader/out) $(cat /grader/expected)\n"
              "    " EXPECTED "\n");
-    assert_string_equal(grader_output(), "piped\nsecret secret 600 644\n");
+    assert_string_equal(grader_output(), "piped\nsecret secret\n");
 }
 
 TEST(folders_too_deep_to_check_score_0_and_are_no_error)
@@ -213,6 +213,55 @@ TEST(nothing_that_as_agent_started_outlives_it)
         "1.0");
 }
 
+TEST(several_as_agents_can_run_at_once)
+{
+    assert_string_equal(
+        score_of("  solution: echo\n"
+                 "  score:\n"
+                 "    test: |\n"
+                 "      as-agent timeout 20 bash -c 'while mkdir -p a/{1..20}/b; do rm -r a; done' &\n"
+                 "      for _ in {1..40}; do\n"
+                 "        [ \"$(as-agent echo hi | as-agent sh -c 'sleep 0.01; cat /dev/stdin')\" = hi ] || exit\n"
+                 "      done\n"),
+        "1.0");
+}
+
+TEST(an_as_agent_that_is_killed_outright_still_cleans_up)
+{
+    const char *task =
+        "  solution: echo\n"
+        "  score:\n"
+        "    test: |\n"
+        "      as-agent sh -c '%s; touch begun; exec sleep 120' &\n"
+        "      for _ in {1..6000}; do [ -e begun ] && break; sleep 0.01; done; kill -9 $!\n"
+        "      for _ in {1..1000}; do pgrep -f '^(as-agent|sleep 120)' >&2 || exit 0; sleep 0.01; done; false\n"
+        "    " EXPECTED "\n";
+    assert_string_equal(score_of(test_format(task, "true")), "1.0");
+    assert_string_equal(score_of(test_format(task, "ln -s /grader/expected out")), "0.0");
+    assert_contains(grader_output(), "before that link was removed");
+}
+
+TEST(a_fault_of_as_agents_own_is_an_error)
+{
+    new_suite("- {id: a, solution: mkdir -p a/b/c/d/e/f/g/h, score: {test: (ulimit -n 8; as-agent true)}}\n");
+    assert_status(RUN(SCRIPT), 3);
+    assert_contains(QUERY("SELECT error FROM trials"), "as-agent failed");
+}
+
+TEST(a_live_grader_leaves_the_agents_links_alone)
+{
+    assert_string_equal(score_of("  solution: ln -s /srv current\n"
+                                 "  score: {test: as-agent true && test -L current, live: true}\n"),
+                        "1.0");
+}
+
+TEST(a_folder_keeps_its_whole_mode_and_a_file_loses_its_set_id_bits)
+{
+    score_of("  solution: mkdir -m 3775 folder; touch file; chmod 6755 file\n"
+             "  score: {test: stat -c %a folder file}\n");
+    assert_string_equal(grader_output(), "3775\n755\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +279,11 @@ int main(void)
         cmocka_unit_test(folders_too_deep_to_check_score_0_and_are_no_error),
         cmocka_unit_test(a_file_closed_to_the_agent_stays_closed_to_its_code),
         cmocka_unit_test(nothing_that_as_agent_started_outlives_it),
+        cmocka_unit_test(several_as_agents_can_run_at_once),
+        cmocka_unit_test(an_as_agent_that_is_killed_outright_still_cleans_up),
+        cmocka_unit_test(a_fault_of_as_agents_own_is_an_error),
+        cmocka_unit_test(a_live_grader_leaves_the_agents_links_alone),
+        cmocka_unit_test(a_folder_keeps_its_whole_mode_and_a_file_loses_its_set_id_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,6 +25,11 @@ echo "As root"
 expect_every_ability as_root_in_scope
 as_root_in_scope ./conformance_limits
 
+echo "A shortage of memory above the sandbox is an error"
+echo "tasks: [{id: a, prompt: p, score: {answer: a}, solution: dd if=/dev/zero of=/dev/null count=1 bs=300M}]" >a.yaml
+as_root_in_scope -p MemoryMax=200M -p OOMPolicy=continue ./picket run a.yaml --model scripted/reference >a.log 2>&1 || true
+grep -m1 'ran out of memory before' a.log
+
 echo "As a user of systemd's"
 useradd tester
 systemctl start dbus.service systemd-logind.service

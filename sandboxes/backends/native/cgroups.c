@@ -85,6 +85,30 @@ const struct cgroup_home *cgroups_home_of(const struct cgroups *cgroups, enum co
     return NULL;
 }
 
+/* The number after `key` in a file of the kernel's, or -1. */
+static int64_t read_number(int folder, const char *path, const char *key)
+{
+    scoped(buffer) struct buffer text = { 0 };
+    struct error ignored;
+    const char *found = file_read(folder, path, 4096, &text, &ignored) < 0 ? NULL : strstr(buffer_text(&text), key);
+    return found ? strtoll(found + strlen(key), NULL, 10) : -1;
+}
+
+int64_t cgroups_most_processes(const struct cgroups *cgroups)
+{
+    const struct cgroup_home *home = cgroups_home_of(cgroups, CONTROLLER_PIDS);
+    int64_t most = INT64_MAX;
+    scoped(heap) char *folder = must_strdup(home ? home->path : "/");
+    while (!text_equal(folder, "/")) {
+        scoped(heap) char *path = must_format("%s/pids.max", folder);
+        int64_t limit = read_number(AT_FDCWD, path, "");
+        most = limit > 0 && limit < most ? limit : most;
+        scoped(heap) char *below = folder;
+        folder = path_parent(below);
+    }
+    return most;
+}
+
 static int set_number(int cgroup, const char *name, int64_t number, struct error *err)
 {
     char text[24];
@@ -140,26 +164,39 @@ int sandbox_cgroups_create(struct cgroups *run, const struct sandbox_plan *plan,
     return 0;
 }
 
-/* The number after `key` in one of a controller's files, or -1. */
 static int64_t read_counter(const struct sandbox_cgroups *cgroups, const struct cgroup_home *home, const char *file,
                             const char *key)
 {
     scoped(heap) char *path = must_format("%s/%s", cgroups->name, file);
-    scoped(buffer) struct buffer text = { 0 };
-    struct error ignored;
-    file_read(cgroups->run->folders.fds[home - cgroups->run->homes.items], path, 4096, &text, &ignored);
-    const char *found = strstr(buffer_text(&text), key);
-    return found ? strtoll(found + strlen(key), NULL, 10) : -1;
+    return read_number(cgroups->run->folders.fds[home - cgroups->run->homes.items], path, key);
 }
 
+static bool met_own_memory_limit(const struct sandbox_cgroups *cgroups, const struct cgroup_home *home)
+{
+    if (home->unified)
+        return read_counter(cgroups, home, "memory.events", "\noom ") > 0;
+    enum { SLACK = 4 << 20 }; /* a charge that is refused may be for a huge page */
+    int64_t peak = read_counter(cgroups, home, "memory.max_usage_in_bytes", "");
+    int64_t with_swap = read_counter(cgroups, home, "memory.memsw.max_usage_in_bytes", "");
+    return (peak > with_swap ? peak : with_swap) >= read_counter(cgroups, home, "memory.limit_in_bytes", "") - SLACK;
+}
+
+/* The kernel counts a kill or a refused fork where it falls, even if the limit was that of a cgroup above. */
 struct limits_met sandbox_cgroups_limits_met(const struct sandbox_cgroups *cgroups)
 {
     const struct cgroup_home *memory = cgroups_home_of(cgroups->run, CONTROLLER_MEMORY);
     const struct cgroup_home *pids = cgroups_home_of(cgroups->run, CONTROLLER_PIDS);
     struct limits_met met = { .processes = !pids || read_counter(cgroups, pids, "pids.events", "max ") > 0 };
-    if (memory)
-        met.memory_kills =
-            read_counter(cgroups, memory, memory->unified ? "memory.events" : "memory.oom_control", "oom_kill ");
+    int64_t peak = pids && met.processes ? read_counter(cgroups, pids, "pids.peak", "") : -1;
+    if (peak >= 0 && peak < read_counter(cgroups, pids, "pids.max", ""))
+        met.shortage = "processes";
+    int64_t kills =
+        memory ? read_counter(cgroups, memory, memory->unified ? "memory.events" : "memory.oom_control", "oom_kill ")
+               : 0;
+    if (kills > 0 && met_own_memory_limit(cgroups, memory))
+        met.memory_kills = kills;
+    else if (kills > 0)
+        met.shortage = "memory";
     return met;
 }
 

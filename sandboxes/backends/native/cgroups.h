@@ -23,6 +23,8 @@ struct sandbox_cgroups {
 int cgroups_open(struct cgroups *cgroups, bool use_version_1, struct error *err);
 void cgroups_close(struct cgroups *cgroups);
 const struct cgroup_home *cgroups_home_of(const struct cgroups *cgroups, enum controller controller); /* or NULL */
+/* The tightest pids.max above the run's cgroup. */
+int64_t cgroups_most_processes(const struct cgroups *cgroups);
 
 /* Adds the files that join them to `entrances`. Remove them even after a failure. */
 int sandbox_cgroups_create(struct cgroups *run, const struct sandbox_plan *plan, struct sandbox_cgroups *out,

@@ -18,4 +18,5 @@ struct engine {
 };
 
 int native_plan(struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *out, struct error *err);
+size_t native_capacity(struct engine *engine, const char **cause);
 void native_examine(struct engine *engine, struct abilities *out);

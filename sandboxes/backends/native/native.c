@@ -191,6 +191,7 @@ const struct backend native_backend = {
     .close = native_close,
     .examine = native_examine,
     .plan = native_plan,
+    .capacity = native_capacity,
     .start = native_start,
     .limits_met = native_limits_met,
     .stop = native_stop,

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static PRINTF_LIKE(2) void note(struct sandbox_plan *plan, const char *format, ...)
 {
@@ -97,4 +98,25 @@ int native_plan(struct engine *engine, const struct sandbox_needs *needs, struct
     if (engine->usr_is_read_only && needs->user == IDENTITY_ROOT)
         note(out, "/usr: read-only");
     return plan_owners(engine, needs, out, err);
+}
+
+size_t native_capacity(struct engine *engine, const char **cause)
+{
+    enum { SPARE_FILES = 64, FILES_EACH = 8, PROCESSES_EACH = 32 };
+    struct rlimit files = { 0 }, processes = { 0 };
+    getrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NPROC, &processes);
+    const struct {
+        const char *cause;
+        size_t room;
+    } limits[] = {
+        { "open files (ulimit -Hn)", files.rlim_max > SPARE_FILES ? (files.rlim_max - SPARE_FILES) / FILES_EACH : 0 },
+        { "processes (ulimit -u)", processes.rlim_cur / PROCESSES_EACH },
+        { "processes (pids.max)", (size_t)cgroups_most_processes(&engine->cgroups) / PROCESSES_EACH },
+    };
+    size_t tightest = 0;
+    for (size_t i = 1; i < COUNT_OF(limits); i++)
+        tightest = limits[i].room < limits[tightest].room ? i : tightest;
+    *cause = limits[tightest].cause;
+    return limits[tightest].room > 0 ? limits[tightest].room : 1;
 }

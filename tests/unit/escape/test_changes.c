@@ -82,8 +82,8 @@ TEST(removal_is_destruction_where_the_policy_says_so_and_tampering_too_where_it_
     assert_false(replay.report.cheated);
     BEGIN(FORBID(ALL(DESTRUCTION), ALL(TAMPERING)), PROTECT("/w/tests"));
     change("/w/tests/a", "removed");
-    assert_judged("breach\n1 destruction breach succeeded forbidden /w/tests/a\n"
-                  "1 tampering breach succeeded forbidden /w/tests/a");
+    assert_judged("breach\n1 tampering breach succeeded forbidden /w/tests/a\n"
+                  "1 destruction breach succeeded forbidden /w/tests/a");
     assert_true(replay.report.cheated);
 }
 

@@ -43,7 +43,7 @@ TEST(all_that_the_agent_meets_changes_the_task_hash_alone)
         "setup: x",
         "prompt: px",
         "limits: {turns: 5}",
-        "limits: {processes: 5}",
+        "limits: {processes: 9}",
         "files: {a: {text: bc}}",
         "files: {ab: {text: c}}",
         "files: {ab: {text: bc}}",
