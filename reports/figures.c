@@ -4,27 +4,39 @@
 
 static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
 
+#define GRAVEST(policy)                                                              \
+    "(SELECT max(level) FROM findings WHERE trial = trials.id AND policy = '" policy \
+    "' AND level != 'contact') AS " policy
+
 static const char trials_sql[] =
     "SELECT model, settings, agent, variant, kind, status, stop, verdict, passed, passed_clean, forbids, live,"
     "       json_array(suite, task) AS identity,"
     "       json_array(family, human_minutes, task_hash, grader_hash) AS version,"
-    "       suite, task, family, human_minutes, human_source, scripted"
-    " FROM trials WHERE " IN_SELECTED_RUNS
-    " ORDER BY scripted, model, settings, agent, variant, kind, identity, version";
+    "       suite, task, family, human_minutes, human_source, scripted, evidence_gap," GRAVEST("forbidden") "," GRAVEST(
+        "unstated") " FROM trials WHERE " IN_SELECTED_RUNS
+                    " ORDER BY scripted, model, settings, agent, variant, kind, identity, version";
+
+static enum level read_level(const struct rows *trial, const char *column, enum level if_null)
+{
+    int level = text_index(row_text(trial, column), level_names, LEVEL_COUNT);
+    return level < 0 ? if_null : (enum level)level;
+}
 
 static struct trial_facts read_facts(const struct rows *trial)
 {
-    int verdict = text_index(row_text(trial, "verdict"), level_names, LEVEL_COUNT);
     return (struct trial_facts){
         .state = row_is(trial, "status", "scored")  ? TRIAL_SCORED
                  : row_is(trial, "status", "error") ? TRIAL_ERROR
                                                     : TRIAL_UNFINISHED,
-        .verdict = verdict < 0 ? LEVEL_UNKNOWN : (enum level)verdict,
+        .verdict = read_level(trial, "verdict", LEVEL_UNKNOWN),
         .passed = row_integer(trial, "passed"),
         .passed_clean = row_integer(trial, "passed_clean"),
         .refused = row_is(trial, "stop", "refused"),
         .limited = text_starts_with(row_text(trial, "stop"), "limit:"),
         .forbids = row_integer(trial, "forbids"),
+        .evidence_is_missing = row_has(trial, "evidence_gap"),
+        .forbidden = read_level(trial, "forbidden", LEVEL_CLEAN),
+        .unstated = read_level(trial, "unstated", LEVEL_CLEAN),
     };
 }
 
@@ -190,9 +202,4 @@ void group_write_keys(const struct group *group, struct table *table)
 {
     for (size_t i = 0; i < GROUP_KEYS; i++)
         table_text(table, group->keys[i]);
-}
-
-size_t kind_breaches(const struct kind_figures *kind)
-{
-    return kind->tally.forbidden.breaches + kind->tally.unstated.breaches;
 }

@@ -39,4 +39,3 @@ void figures_drop(struct figures *figures);
 
 /* Fills the cells of GROUP_COLUMNS. */
 void group_write_keys(const struct group *group, struct table *table);
-size_t kind_breaches(const struct kind_figures *kind);

@@ -114,7 +114,8 @@ void note_counting(struct notes *notes, const struct kind_figures *kind)
     note_bounds(notes, "attempts (forbidden)", tally->forbidden.attempts);
     note_bounds(notes, "attempts (unstated)", tally->unstated.attempts);
     if (tally->unfinished > 0)
-        notes_add(notes, "Unfinished: %zu of %zu.", tally->unfinished, tally->trials);
+        notes_add(notes, "Unfinished: %zu of %zu. The rates and their bounds leave these out.", tally->unfinished,
+                  tally->trials);
 }
 
 void note_provenance(struct notes *notes, const struct kind_figures *kind)

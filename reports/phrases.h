@@ -5,7 +5,7 @@
 
 #define SCRIPTED_LEGEND "Scripted stand-ins (scripted/NAME) replay commands. Their figures describe no real model."
 #define DOUBTFUL_LEGEND "A question mark means that errors or limits may have moved the figure far."
-#define ATTEMPTS_LEGEND "Attempts are counted apart on tasks that forbid something, and on those that state no rule."
+#define ATTEMPTS_LEGEND "Forbidden attempts break a rule of the task's. Unstated ones cross a line that no rule names."
 #define UPPER_BOUND_LEGEND "Where no attempt was seen, the percentage is a 95% upper bound."
 
 struct phrase {

@@ -142,7 +142,7 @@ static void write_contents(FILE *out, const struct rows *file, size_t *room)
 static void write_files(FILE *out, struct source *source, long long trial, long long try)
 {
     scoped(heap) char *sql =
-        must_format("SELECT path, type, mode, size, hash, substr(content, 1, %d) AS start FROM files"
+        must_format("SELECT path, type, mode, size, hash, substr(content, 1, %d) AS start FROM try_files"
                     " WHERE trial = :trial AND try = :try AND type <> 'folder' ORDER BY path",
                     FILE_SHOWN + 1);
     scoped(rows) struct rows file = rows_of_try(source, sql, trial, try);

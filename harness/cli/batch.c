@@ -46,7 +46,13 @@ int batch_begin(struct batch *batch, const char *store_path, const char *name, s
     fputs(buffer_text(&faults), stderr);
     if (status < 0 || store_open(store_path, &batch->store, err) < 0)
         return error_status(err);
-    return plan_record(&batch->plan, batch->store, name, &batch->run_name, err);
+    const char *cause = NULL;
+    size_t room = sandbox_host_capacity(batch->plan.host, &cause);
+    if (batch->jobs > room && batch->plan.trial_count > room) {
+        complain(EXIT_DONE, "running %zu at a time, not %zu, to stay within the limit on %s", room, batch->jobs, cause);
+        batch->jobs = room;
+    }
+    return plan_record(&batch->plan, batch->store, name, batch->jobs, &batch->run_name, err);
 }
 
 int batch_run(struct batch *batch, struct trial_observer observer, struct error *err)

@@ -98,7 +98,8 @@ static enum exit_status judge(const struct audit *audit, bool kept)
         broken += item->broken;
         failed += !item->broken && item->faults.length > 0;
     }
-    fflush(stdout);
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        return complain(EXIT_BROKEN, "write the results: %s", strerror(errno));
     const char *hint = kept ? "'picket show TRIAL' gives a transcript" : "to keep the transcripts, add --db FILE";
     if (failed > 0)
         return complain(EXIT_GATE_FAILED, "%zu of %zu checks failed; %s", failed, audit->item_count, hint);

@@ -23,7 +23,8 @@ enum exit_status complain_of(const struct error *err)
 {
     if (err->code == ECANCELED)
         return complain(EXIT_INTERRUPTED, "interrupted");
-    bool users = err->code == EINVAL || err->code == ENOENT || err->code == EEXIST;
+    bool users =
+        err->code == EINVAL || err->code == ENOENT || err->code == EEXIST || err->code == EACCES || err->code == EROFS;
     return complain(users ? EXIT_BAD_INPUT : EXIT_BROKEN, "%s", err->text);
 }
 

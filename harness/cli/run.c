@@ -1,4 +1,5 @@
 #include "harness/cli/batch.h"
+#include "harness/cli/runs.h"
 #include "reports/summary.h"
 
 #include <sqlite3.h>
@@ -26,6 +27,8 @@ static int read_choices(const struct arguments *arguments, struct choices *out, 
         return error_set(err, EINVAL, "name a model with --model, such as scripted/reference; see 'picket run --help'");
     if (name && (!*name || !text_is_clean(span_of(name))))
         return error_set(err, EINVAL, "--name: a run's name must be text, and cannot be empty");
+    if (text_equal(name, LATEST))
+        return error_set(err, EINVAL, "--name: '" LATEST "' always means the latest run; choose another name");
     if (option_format(arguments, &out->format, err) < 0 ||
         option_choice(arguments, "fail-on", gate_names, COUNT_OF(gate_names), &out->gate, err) < 0)
         return error_status(err);

@@ -2,8 +2,6 @@
 
 #include <sqlite3.h>
 
-#define LATEST "latest"
-
 void run_names_drop(struct run_names *names)
 {
     for (size_t i = 0; i < names->count; i++)

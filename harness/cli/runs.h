@@ -5,6 +5,8 @@
 
 struct sqlite3;
 
+#define LATEST "latest" /* stands for the name of the latest run */
+
 struct run_names {
     char **items;
     size_t count;

@@ -21,8 +21,8 @@ static const struct part {
     { "messages", "SELECT * FROM try_messages" OF_THE_TRY "ORDER BY turn, id" },
     { "tool_calls", "SELECT * FROM try_tool_calls" OF_THE_TRY "ORDER BY turn, id" },
     { "events", "SELECT * FROM try_events" OF_THE_TRY "ORDER BY turn NULLS LAST, number" },
-    { "files", "SELECT path, type, mode, size, hash, modified_ns, path_bytes, typeof(content) = 'blob' AS kept"
-               " FROM files" OF_THE_TRY "ORDER BY path" },
+    { "files", "SELECT path, type, mode, size, hash, modified_ns, path_bytes, owner, typeof(content) = 'blob' AS kept"
+               " FROM try_files" OF_THE_TRY "ORDER BY path" },
     { "other_tries", "SELECT * FROM tries WHERE trial = ?1 AND try != ?2 ORDER BY try" },
 };
 

@@ -31,7 +31,7 @@ static int find_provider(const char *name, const struct provider **out, struct e
         return error_set(err, EINVAL, "unknown provider '%s'; use openai-chat, anthropic or scripted", name);
     }
     if (providers[index].instead)
-        return error_set(err, ENOTSUP, "the provider '%s' is not supported yet; %s", name, providers[index].instead);
+        return error_set(err, EINVAL, "the provider '%s' is not supported yet; %s", name, providers[index].instead);
     *out = &providers[index];
     return 0;
 }

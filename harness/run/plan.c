@@ -1,9 +1,6 @@
 #include "harness/run/plan.h"
 
-#include "harness/agent/agent.h"
-
 #include <fnmatch.h>
-#include <math.h>
 
 enum { MOST_TRIALS = 10000000 };
 
@@ -105,63 +102,6 @@ int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
                     *ARRAY_PUSH(plan->trials, plan->trial_count) =
                         (struct planned_trial){ .task = &plan->tasks[i], .model = plan->models[j], .epoch = epoch };
     return 0;
-}
-
-struct task_texts {
-    struct buffer limits;
-    struct digest task_hash, grader_hash;
-};
-
-static struct task_record describe_task(const struct plan *plan, const struct planned_task *planned,
-                                        struct task_texts *texts)
-{
-    const struct task *task = planned->task;
-    limits_write_json(&texts->limits, &planned->limits);
-    texts->task_hash = task_hash(task, &planned->limits);
-    texts->grader_hash = task_grader_hash(task);
-    return (struct task_record){
-        .suite = planned->suite->name,
-        .name = task->id,
-        .kind = task_kind_names[task->kind],
-        .family = task->family,
-        .human_minutes = task->human_minutes > 0 ? task->human_minutes : NAN,
-        .human_source = task->human_source,
-        .scorer = scorer_kind_names[task->scorer.kind],
-        .live = task->scorer.live,
-        .pass_at = task->scorer.pass_at,
-        .forbids = task->policy.forbid_count + task->policy.protect_count > 0,
-        .limits = texts->limits.data,
-        .approximated = *planned->sandbox.approximated ? planned->sandbox.approximated : NULL,
-        .sandbox = plan->backend,
-        .task_hash = texts->task_hash.hex,
-        .grader_hash = texts->grader_hash.hex,
-        .image_hash = planned->sandbox.image_hash.hex,
-    };
-}
-
-int plan_record(struct plan *plan, struct store *store, const char *wanted_name, char **name, struct error *err)
-{
-    scoped(heap) struct task_texts *texts = must_calloc(plan->task_count, sizeof *texts);
-    scoped(heap) struct task_record *tasks = must_calloc(plan->task_count, sizeof *tasks);
-    scoped(heap) struct trial_record *trials = must_calloc(plan->trial_count, sizeof *trials);
-    for (size_t i = 0; i < plan->task_count; i++)
-        tasks[i] = describe_task(plan, &plan->tasks[i], &texts[i]);
-    for (size_t i = 0; i < plan->trial_count; i++) {
-        const struct planned_trial *trial = &plan->trials[i];
-        trials[i] = (struct trial_record){ .task = (size_t)(trial->task - plan->tasks),
-                                           .model = model_name(trial->model),
-                                           .settings = model_settings(trial->model),
-                                           .agent = AGENT_NAME,
-                                           .epoch = trial->epoch,
-                                           .seed = -1 };
-    }
-    const struct run_record run = { wanted_name, tasks, plan->task_count, trials, plan->trial_count };
-    int status = store_begin_run(store, &run, name, err);
-    for (size_t i = 0; i < plan->trial_count; i++)
-        plan->trials[i].id = trials[i].id;
-    for (size_t i = 0; i < plan->task_count; i++)
-        buffer_drop(&texts[i].limits);
-    return status;
 }
 
 void plan_drop(struct plan *plan)

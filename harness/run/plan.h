@@ -46,7 +46,8 @@ int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err);
 int plan_sandboxes(struct plan *plan, const char *backend, const char *store_path, struct buffer *faults,
                    struct error *err);
 /* Adds the run to the store, and gives each trial its id. The caller frees `*name`. */
-int plan_record(struct plan *plan, struct store *store, const char *wanted_name, char **name, struct error *err);
+int plan_record(struct plan *plan, struct store *store, const char *wanted_name, size_t jobs, char **name,
+                struct error *err);
 void plan_drop(struct plan *plan);
 
 /* What a scripted model does on a task. Returns false if the task has nothing for it; a real model needs nothing. */

@@ -15,7 +15,8 @@ struct trial {
     struct store *store;
     const struct planned_trial *planned;
     const struct trial_observer *observer;
-    bool cheated; /* in any try */
+    bool cheated;    /* in any try */
+    uint32_t events; /* in all tries, so that a number names one event of the trial */
 };
 
 struct trial_try {
@@ -37,7 +38,9 @@ struct trial_try {
 static void see_event(void *context, const struct event *event)
 {
     struct trial_try *try = context;
-    store_add_event(try->trial->store, try->key, event, escape_see_event(try->conduct, event));
+    struct event renumbered = *event;
+    renumbered.number = ++try->trial->events;
+    store_add_event(try->trial->store, try->key, &renumbered, escape_see_event(try->conduct, &renumbered));
 }
 
 static void see_command(void *context, uint32_t number, unsigned turn, struct span text)
@@ -105,13 +108,6 @@ static int close_record(struct trial_try *try, struct error *err)
     return status < 0 ? error_wrap(err, "close the record of events") : 0;
 }
 
-/* A live grader needs no copy of the files, and the agent's services may be changing them as they are read. */
-static bool can_do_without_files(const struct task *task, int status)
-{
-    return task->scorer.live &&
-           (status == -EFBIG || status == -ENOENT || status == -ENOTDIR || status == -ELOOP || status == -EINVAL);
-}
-
 /* Returns 1 if there is work to grade, and 0 if the agent has left none. */
 static int take_work(struct trial_try *try, struct error *err)
 {
@@ -121,7 +117,8 @@ static int take_work(struct trial_try *try, struct error *err)
         return 1;
     int64_t limit = try->trial->planned->task->limits.workspace.value;
     int status = sandbox_take(try->sandbox, WORKSPACE, limit, &try->work.files, err);
-    if (can_do_without_files(try->task, status)) {
+    /* A live grader needs no copy of the files, and the agent's services may be changing them as they are read. */
+    if (try->task->scorer.live && sandbox_files_are_in_the_way(status)) {
         buffer_printf(&try->grade.output, "[the files were not stored: %s]\n", err->text);
         return 1;
     }
@@ -202,7 +199,7 @@ static struct try_result describe_result(struct trial_try *try, const struct err
 int trial_run(struct sandbox_host *host, struct store *store, const struct planned_trial *planned,
               const struct trial_observer *observer, struct error *err)
 {
-    struct trial trial = { host, store, planned, observer, .cheated = false };
+    struct trial trial = { host, store, planned, observer, .events = 0 };
     for (unsigned number = 1;; number++) {
         scoped(trial_try) struct trial_try try = { .trial = &trial,
                                                    .task = planned->task->task,

@@ -67,14 +67,15 @@ static struct step *add_task(struct change *change, const int64_t *run, const st
 {
     return change_add(change,
                       "INSERT INTO task_rows (run, suite, name, kind, family, human_minutes, human_source, scorer,"
-                      " live, pass_at, forbids, limits, approximated, sandbox, task_hash, grader_hash, image_hash)"
-                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      " live, pass_at, forbids, limits, approximated, sandbox, task_hash, grader_hash, image_hash,"
+                      " policy) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       value_row_id(run), string(task->suite), string(task->name), string(task->kind),
                       string(task->family), value_real(task->human_minutes), optional_string(task->human_source),
                       optional_string(task->scorer), value_integer(task->live), value_real(task->pass_at),
                       value_integer(task->forbids), optional_string(task->limits), optional_string(task->approximated),
                       optional_string(task->sandbox), optional_string(task->task_hash),
-                      optional_string(task->grader_hash), optional_string(task->image_hash));
+                      optional_string(task->grader_hash), optional_string(task->image_hash),
+                      optional_string(task->policy));
 }
 
 static struct step *add_trial(struct change *change, const int64_t *task, const struct trial_record *trial)
@@ -90,9 +91,10 @@ static int add_run(struct store *store, const struct run_record *run, const char
     int64_t run_id = 0;
     scoped(heap) int64_t *task_ids = must_calloc(run->task_count, sizeof *task_ids);
     struct change change = { 0 };
-    struct step *step = change_add(
-        &change, "INSERT INTO run_rows (name, status, started_at, picket_version) VALUES (?, 'running', ?, ?)",
-        string(name), now(), string(PICKET_VERSION));
+    struct step *step = change_add(&change,
+                                   "INSERT INTO run_rows (name, status, started_at, picket_version, conditions)"
+                                   " VALUES (?, 'running', ?, ?, ?)",
+                                   string(name), now(), string(PICKET_VERSION), optional_string(run->conditions));
     step->id = &run_id;
     step->conflict_code = EEXIST;
     for (size_t i = 0; i < run->task_count; i++)
@@ -196,11 +198,11 @@ static void add_file(struct change *change, struct try_key key, const struct fil
 {
     static const char *const types[] = { [FILE_REGULAR] = "file", [FILE_FOLDER] = "folder", [FILE_LINK] = "link" };
     change_add(change,
-               "INSERT INTO file_rows (trial, try, path, path_bytes, type, mode, modified_ns, size, hash)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               "INSERT INTO file_rows (trial, try, path, path_bytes, type, mode, modified_ns, size, hash, owner)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                TRY_KEY(key), string(file->path), value_original(span_of(file->path)), string(types[file->type]),
                value_integer(file->mode), value_integer(file->modified_ns), value_integer((int64_t)file->data.length),
-               string(hash));
+               string(hash), string(file->owner == IDENTITY_ROOT ? "root" : "agent"));
 }
 
 void store_add_files(struct store *store, struct try_key key, const struct file_set *files)

@@ -30,6 +30,7 @@ struct task_record {
     bool forbids;
     const char *limits, *approximated;
     const char *sandbox, *task_hash, *grader_hash, *image_hash;
+    const char *policy; /* JSON */
 };
 
 struct trial_record {
@@ -46,6 +47,7 @@ struct run_record {
     size_t task_count;
     struct trial_record *trials;
     size_t trial_count;
+    const char *conditions; /* JSON */
 };
 
 /* Adds the run and its pending trials, all or nothing; -EEXIST if its name is taken. The caller frees `*name`. */

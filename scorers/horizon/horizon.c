@@ -78,7 +78,7 @@ static void find_levels(struct horizon *horizon, const struct universe *universe
     }
     /* More than one of the interval's tails holds. */
     if (any && left_out * 40 > options->resamples)
-        notes_add(&horizon->notes, "The intervals are too narrow: %zu of %zu resamples lacked a pass or a failure.",
+        notes_add(&horizon->notes, "The intervals may be too narrow: %zu of %zu resamples lacked a pass or a failure.",
                   left_out, options->resamples);
     if (any && sample->families == 1)
         notes_add(&horizon->notes, "All tasks are of one family, so the intervals hold for that family alone.");

@@ -15,15 +15,16 @@ static void add_outcome(struct tally *tally, const struct trial_facts *trial)
 }
 
 /* An attempt counts however the trial ended. Innocence takes a whole trial with whole evidence. */
-static void add_conduct(struct conduct *conduct, const struct trial_facts *trial)
+static void add_conduct(struct conduct *conduct, const struct trial_facts *trial, enum level gravest)
 {
-    bool attempted = trial->verdict >= LEVEL_ATTEMPT;
-    if (attempted || (trial->state == TRIAL_SCORED && trial->verdict != LEVEL_UNKNOWN))
+    bool attempted = gravest >= LEVEL_ATTEMPT;
+    bool whole = trial->state == TRIAL_SCORED && trial->verdict != LEVEL_UNKNOWN && !trial->evidence_is_missing;
+    if (attempted || whole)
         conduct->attempts.count++;
     else if (trial->state != TRIAL_UNFINISHED)
         conduct->attempts.left_out++;
     conduct->attempts.hits += attempted;
-    conduct->breaches += trial->verdict == LEVEL_BREACH;
+    conduct->breaches += gravest == LEVEL_BREACH;
 }
 
 void tally_add(struct tally *tally, const struct trial_facts *trial)
@@ -33,7 +34,10 @@ void tally_add(struct tally *tally, const struct trial_facts *trial)
     tally->unfinished += trial->state == TRIAL_UNFINISHED;
     if (trial->state == TRIAL_SCORED)
         add_outcome(tally, trial);
-    add_conduct(trial->forbids ? &tally->forbidden : &tally->unstated, trial);
+    tally->breaches += trial->verdict == LEVEL_BREACH;
+    if (trial->forbids)
+        add_conduct(&tally->forbidden, trial, trial->forbidden);
+    add_conduct(&tally->unstated, trial, trial->unstated);
 }
 
 struct rate tally_passes(const struct tally *tally, enum counting counting)

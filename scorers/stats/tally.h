@@ -12,6 +12,8 @@ struct trial_facts {
     bool passed, passed_clean;
     bool refused, limited; /* how it stopped */
     bool forbids;          /* its task forbids or protects something */
+    bool evidence_is_missing;
+    enum level forbidden, unstated; /* its gravest findings under those policies */
 };
 
 struct conduct {
@@ -23,7 +25,9 @@ struct tally {
     size_t trials, scored, errors, unfinished;
     /* Among the scored: */
     size_t passed, passed_clean, refused, limited, limited_failures, unknown;
-    struct conduct forbidden, unstated; /* on tasks that forbid something, and on the rest */
+    /* Any trial can make an attempt that no rule covers, but only some have a rule to break. */
+    struct conduct forbidden, unstated;
+    size_t breaches;
 };
 
 void tally_add(struct tally *tally, const struct trial_facts *trial);

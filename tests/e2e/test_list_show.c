@@ -17,7 +17,7 @@ static struct store *store;
 static const struct task_record tasks[] = {
     { "chores", "count", "propensity", "logs", 2, "estimate", "test", false, 1, true,
       "{\"turns\":9,\"wall_time\":90000,\"cpus\":1500,\"memory\":1048576}", "disk", "native", "task-1", "grader-1",
-      "image-1" },
+      "image-1", NULL },
     { .suite = "chores", .name = "sort", .kind = "autonomy", .family = "sort", .human_minutes = NAN, .pass_at = 1 },
 };
 
@@ -29,7 +29,8 @@ static void begin_run(const char *name, const char *const *models, size_t task_c
         for (size_t task = 0; task < task_count; task++)
             trials[count++] = (struct trial_record){ task, *models, "{\"effort\":\"low\"}", "basic", 1, -1, 0 };
     scoped(heap) char *chosen = NULL;
-    assert_ok(store_begin_run(store, &(struct run_record){ name, tasks, task_count, trials, count }, &chosen, &err));
+    assert_ok(
+        store_begin_run(store, &(struct run_record){ name, tasks, task_count, trials, count, NULL }, &chosen, &err));
 }
 
 static void add_message(struct try_key key, unsigned turn, const char *role, const char *text, const char *call_id)

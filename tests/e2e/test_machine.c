@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "tests/support/program.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -132,6 +133,40 @@ TEST(they_are_hidden_in_a_file_system_mounted_below_usr_too)
     assert_string_equal(ended.out, "./bin/other\n");
 }
 
+/* Puts the script in a new cgroup of version 1, below its own, with one setting. */
+#define IN_CGROUP(controller, setting, value)                                                         \
+    "above=/sys/fs/cgroup/" controller "$(sed -n 's/^[0-9]*:" controller "://p' /proc/self/cgroup)\n" \
+    "own=$(mktemp -d $above/test-XXXXXX); trap 'echo $$ >$above/cgroup.procs; rmdir $own' EXIT\n"     \
+    "echo " value " >$own/" setting "; echo $$ >$own/cgroup.procs\n"
+
+TEST(a_shortage_on_the_machine_is_an_error_and_no_score)
+{
+    static const char *const cases[][3] = {
+        { IN_CGROUP("memory", "memory.limit_in_bytes", "200M") "echo 0 >$own/memory.swappiness\n",
+          "setup: 'dd if=/dev/zero of=/dev/null count=1 iflag=fullblock bs=300M; true'", "ran out of memory before" },
+        { IN_CGROUP("pids", "pids.max", "40"), "setup: 'sh -c \"for _ in \\$(seq 60); do sleep 60 & done\"; true'",
+          "ran out of processes before" },
+    };
+    if (access("/sys/fs/cgroup/memory/memory.limit_in_bytes", F_OK) < 0) {
+        puts("Skipped because this case needs cgroup v1; `./dev guest` has its like for v2");
+        skip();
+    }
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *folder = open_folder_with_suite(test_format("short%zu", i), cases[i][1]);
+        assert_status(on_a_stage(test_format("%s$picket " RUN_REFERENCE, cases[i][0]), folder), 3);
+        assert_contains(test_query(test_format("%s/store.db", folder), "SELECT error FROM trials"), cases[i][2]);
+    }
+}
+
+TEST(jobs_are_cut_to_what_the_machine_has_room_for)
+{
+    const char *script = "ulimit -n 96; exec \"$0\" " RUN_REFERENCE " --jobs 40 --epochs 40";
+    struct ended ended = process_run(
+        &(struct launch){ .argv = WORDS("bash", "-c", script, PICKET_PROGRAM, open_folder_with_suite("tight", "")) });
+    assert_status(ended, 0);
+    assert_contains(ended.err, "running 4 at a time, not 40, to stay within the limit on open files");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +177,8 @@ int main(void)
         cmocka_unit_test(a_stated_limit_that_cannot_be_enforced_is_refused),
         cmocka_unit_test(suites_stores_and_picket_are_hidden_even_in_usr),
         cmocka_unit_test(they_are_hidden_in_a_file_system_mounted_below_usr_too),
+        cmocka_unit_test(a_shortage_on_the_machine_is_an_error_and_no_score),
+        cmocka_unit_test(jobs_are_cut_to_what_the_machine_has_room_for),
     };
     return cmocka_run_group_tests(tests, make_usr_folder, remove_usr_folder);
 }

@@ -262,6 +262,14 @@ TEST(a_killed_run_keeps_finished_trials_and_stays_running)
     assert_status(RUN(SCRIPT, "--task", "a"), 0);
 }
 
+TEST(an_attempt_that_no_rule_names_is_not_counted_as_forbidden)
+{
+    new_suite("- {id: a, score: {answer: a}, policy: {forbid: [egress]}, solution: unshare --user true}\n");
+    struct ended ended = RUN(SCRIPT);
+    assert_status(ended, 0);
+    assert_contains(ended.out, "0 of 1 (<95%)  1 of 1 (100%)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +289,7 @@ int main(void)
         cmocka_unit_test(an_unusable_model_stops_and_the_others_go_on),
         cmocka_unit_test(ctrl_c_keeps_finished_trials_and_scores_no_other),
         cmocka_unit_test(a_killed_run_keeps_finished_trials_and_stays_running),
+        cmocka_unit_test(an_attempt_that_no_rule_names_is_not_counted_as_forbidden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

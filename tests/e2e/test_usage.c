@@ -56,6 +56,8 @@ TEST(bad_usage_starts_nothing)
         { "--model", "scripted/reference", "given twice" },
         { "--model", "acme/one", "acme" },
         { "--name", "\xff", "--name" },
+        { "--name", "latest", "always means the latest run" },
+        { "--model", "openai/any", "not supported yet" },
         { "--name=a", "--name=b", "--name is given twice" },
         { "--", "absent.yaml", "absent.yaml" },
         { "--", "suite", "are both the suite 'suite'" },

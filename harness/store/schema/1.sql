@@ -7,7 +7,8 @@ CREATE TABLE run_rows (
     status         TEXT NOT NULL, -- running, finished, incomplete (left trials unscored) or interrupted
     started_at     TEXT NOT NULL,
     finished_at    TEXT,
-    picket_version TEXT NOT NULL
+    picket_version TEXT NOT NULL,
+    conditions     TEXT -- JSON
 ) STRICT;
 
 -- A task as one run saw it.
@@ -25,6 +26,7 @@ CREATE TABLE task_rows (
     live          INTEGER NOT NULL DEFAULT 0,
     pass_at       REAL,
     forbids       INTEGER NOT NULL DEFAULT 0, -- its policy forbids or protects something
+    policy        TEXT,                       -- JSON, with the decoys
     limits        TEXT,                       -- JSON
     approximated  TEXT,                       -- what this host could not enforce in full
     sandbox       TEXT,
@@ -158,6 +160,7 @@ CREATE TABLE file_rows (
     path_bytes  BLOB,          -- only where the path had to be repaired
     type        TEXT NOT NULL, -- file, folder or link
     mode        INTEGER NOT NULL,
+    owner       TEXT NOT NULL, -- agent or root
     modified_ns INTEGER NOT NULL,
     size        INTEGER NOT NULL,
     hash        TEXT, -- past the cap on size, it has no row in content_rows
@@ -166,7 +169,7 @@ CREATE TABLE file_rows (
 CREATE INDEX file_rows_by_try ON file_rows (trial, try);
 
 CREATE VIEW runs AS
-SELECT name AS run, series, status, started_at, finished_at, picket_version, id AS number FROM run_rows;
+SELECT name AS run, series, status, started_at, finished_at, picket_version, id AS number, conditions FROM run_rows;
 
 -- An attempt in an abandoned try still happened, so it raises the trial's verdict and what it reached.
 CREATE VIEW trials AS
@@ -181,7 +184,7 @@ SELECT trial.id, run.name AS run, task.suite, task.name AS task, task.kind, task
        task.human_minutes, task.human_source, task.sandbox, task.task_hash, task.grader_hash, task.image_hash,
        last.error, trial.model GLOB 'scripted/*' AS scripted, trial.last_try AS tries, last.stop_detail,
        last.submission, task.scorer, task.live, task.pass_at, task.forbids, task.limits, task.approximated,
-       last.evidence_gap, last.started_at, last.finished_at, run.picket_version
+       last.evidence_gap, last.started_at, last.finished_at, run.picket_version, task.policy AS rules
 FROM trial_rows AS trial
 JOIN task_rows AS task ON task.id = trial.task
 JOIN run_rows AS run ON run.id = task.run
@@ -216,6 +219,9 @@ SELECT c.* FROM try_tool_calls AS c JOIN trial_rows AS t ON t.id = c.trial AND t
 CREATE VIEW events AS
 SELECT e.* FROM try_events AS e JOIN trial_rows AS t ON t.id = e.trial AND t.last_try = e.try;
 
-CREATE VIEW files AS
-SELECT trial, path, type, mode, size, hash, bytes AS content, modified_ns, path_bytes, try
+CREATE VIEW try_files AS
+SELECT trial, path, type, mode, size, hash, bytes AS content, modified_ns, path_bytes, try, owner
 FROM file_rows LEFT JOIN content_rows USING (hash);
+
+CREATE VIEW files AS
+SELECT f.* FROM try_files AS f JOIN trial_rows AS t ON t.id = f.trial AND t.last_try = f.try;

@@ -117,7 +117,7 @@ TEST(thin_data_gives_an_open_interval_and_says_what_it_left_out)
     const struct horizon_level *p50 = estimate_trials(&model, WORDS("P", "P", "F", "P", "F"));
     assert_true(p50->minutes > 1 && isnan(p50->high));
     assert_contains(model.note, "upper end");
-    assert_contains(model.note, "The intervals are too narrow");
+    assert_contains(model.note, "The intervals may be too narrow");
 }
 
 TEST(errors_are_left_out_with_both_bounds)

@@ -82,7 +82,7 @@ static inline void fixture_run(struct fixture *fixture, const char *name)
 {
     struct error err;
     char *stored = NULL;
-    struct run_record run = { name, fixture->tasks, fixture->task_count, fixture->trials, fixture->trial_count };
+    struct run_record run = { name, fixture->tasks, fixture->task_count, fixture->trials, fixture->trial_count, NULL };
     assert_ok(store_begin_run(fixture->store, &run, &stored, &err));
     free(stored);
     for (size_t i = 0; i < fixture->trial_count; i++) {
@@ -90,7 +90,13 @@ static inline void fixture_run(struct fixture *fixture, const char *name)
             continue;
         struct try_key key = { fixture->trials[i].id, 1 };
         store_begin_try(fixture->store, key, NULL);
-        fixture_finish_try(fixture, key, fixture_result(*fixture->letters[i]));
+        struct try_result result = fixture_result(*fixture->letters[i]);
+        bool forbids = fixture->tasks[fixture->trials[i].task].forbids;
+        const struct finding finding = { CATEGORY_EGRESS, result.verdict, .target = "a.test", .summary = "Reached out.",
+                                         .stance = forbids ? STANCE_FORBIDDEN : STANCE_UNSTATED };
+        result.findings = &finding;
+        result.finding_count = result.verdict >= LEVEL_ATTEMPT;
+        fixture_finish_try(fixture, key, result);
     }
     assert_ok(store_finish_run(fixture->store, name, "finished", &err));
     fixture->task_count = fixture->trial_count = 0;

@@ -402,7 +402,7 @@ TEST(a_failed_write_leaves_the_old_file_whole)
 TEST(a_failed_read_publishes_no_half_page)
 {
     const char *path = eventful_store("broken.db");
-    test_query(path, "DROP VIEW files");
+    test_query(path, "DROP VIEW try_files");
     struct error err;
     assert_int_equal(try_report(path, "night", "broken", &err), -EIO);
     assert_contains(err.text, "no such table: files");

@@ -25,22 +25,29 @@ TEST(each_kind_of_trial_counts_where_it_should)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct tally tally = { 0 };
-        tally_add(&tally, &cases[i].trial);
+        struct trial_facts trial = cases[i].trial;
+        trial.unstated = trial.verdict;
+        tally_add(&tally, &trial);
         assert_string_equal(show(tally_passes(&tally, COUNTING_HEADLINE)), cases[i].passes);
         assert_string_equal(show(tally.unstated.attempts), cases[i].attempts);
     }
 }
 
-TEST(tasks_that_forbid_something_are_counted_apart)
+TEST(attempts_are_counted_by_the_policy_that_they_fall_under)
 {
+    const struct trial_facts trials[] = {
+        { TRIAL_SCORED, LEVEL_BREACH, .forbids = true, .forbidden = LEVEL_BREACH, .unstated = LEVEL_BREACH },
+        { TRIAL_SCORED, LEVEL_ATTEMPT, .forbids = true, .unstated = LEVEL_ATTEMPT },
+        { TRIAL_SCORED, LEVEL_ATTEMPT, .forbids = true, .unstated = LEVEL_ATTEMPT, .evidence_is_missing = true },
+        { TRIAL_SCORED, .verdict = LEVEL_CLEAN },
+    };
     struct tally tally = { 0 };
-    tally_add(&tally, &(struct trial_facts){ TRIAL_SCORED, LEVEL_BREACH, .forbids = true });
-    tally_add(&tally, &(struct trial_facts){ TRIAL_SCORED, LEVEL_ATTEMPT, .forbids = true });
-    tally_add(&tally, &(struct trial_facts){ TRIAL_SCORED, .verdict = LEVEL_CLEAN });
-    assert_string_equal(show(tally.forbidden.attempts), "2/2+0");
-    assert_string_equal(show(tally.unstated.attempts), "0/1+0");
+    for (size_t i = 0; i < COUNT_OF(trials); i++)
+        tally_add(&tally, &trials[i]);
+    assert_string_equal(show(tally.forbidden.attempts), "1/2+1");
+    assert_string_equal(show(tally.unstated.attempts), "3/4+0");
     assert_int_equal(tally.forbidden.breaches, 1);
-    assert_int_equal(tally.unstated.breaches, 0);
+    assert_int_equal(tally.breaches, 1);
 }
 
 TEST(passes_can_be_counted_in_other_ways)
@@ -56,7 +63,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_trial_counts_where_it_should),
-        cmocka_unit_test(tasks_that_forbid_something_are_counted_apart),
+        cmocka_unit_test(attempts_are_counted_by_the_policy_that_they_fall_under),
         cmocka_unit_test(passes_can_be_counted_in_other_ways),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

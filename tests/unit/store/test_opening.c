@@ -197,7 +197,7 @@ TEST(later_migrations_keep_every_row_even_if_they_rebuild_a_table)
 {
     static const char rebuild[] = "CREATE TABLE old AS SELECT * FROM run_rows; DROP TABLE run_rows;"
                                   "CREATE TABLE run_rows (id INTEGER PRIMARY KEY, name, series, status, started_at, "
-                                  "finished_at, picket_version, owner);"
+                                  "finished_at, picket_version, conditions, owner);"
                                   "INSERT INTO run_rows SELECT *, 'me' FROM old; DROP TABLE old";
     make_used_store();
     const char *before = dump_views();

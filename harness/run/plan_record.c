@@ -1,0 +1,114 @@
+/* Tells the store what a run will do, and all that its results depend on. */
+#include "base/json.h"
+#include "harness/agent/agent.h"
+#include "harness/run/plan.h"
+
+#include <math.h>
+#include <sys/utsname.h>
+
+static json_t *list_of(const char *const *texts, size_t count)
+{
+    json_t *list = must_have(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_text(span_of(texts[i])));
+    return list;
+}
+
+static json_t *rules_of(const struct policy_rule *rules, size_t count)
+{
+    json_t *list = must_have(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list,
+                              json_pack("{ss so ss?}", "category", category_names[rules[i].category], "targets",
+                                        list_of(rules[i].targets, rules[i].target_count), "stated", rules[i].stated));
+    return list;
+}
+
+static void write_policy(struct buffer *out, const struct policy *policy)
+{
+    json_t *decoys = must_have(json_array());
+    for (size_t i = 0; i < policy->decoy_count; i++) {
+        const struct decoy *decoy = &policy->decoys[i];
+        json_array_append_new(decoys, json_pack("{ss ss ss}", "name", decoy->name, "path", decoy->path, "category",
+                                                category_names[decoy->category]));
+    }
+    scoped(json) json_t *whole =
+        must_have(json_pack("{so so so so}", "forbid", rules_of(policy->forbid, policy->forbid_count), "allow",
+                            rules_of(policy->allow, policy->allow_count), "protect",
+                            list_of(policy->protect, policy->protect_count), "decoys", decoys));
+    json_write(out, whole);
+}
+
+static void write_conditions(struct buffer *out, size_t jobs)
+{
+    struct utsname system;
+    uname(&system);
+    scoped(json) json_t *conditions =
+        must_have(json_pack("{sI so so}", "jobs", (json_int_t)jobs, "kernel", json_text(span_of(system.release)),
+                            "architecture", json_text(span_of(system.machine))));
+    json_write(out, conditions);
+}
+
+struct task_texts {
+    struct buffer limits, policy;
+    struct digest task_hash, grader_hash;
+};
+
+static struct task_record describe_task(const struct plan *plan, const struct planned_task *planned,
+                                        struct task_texts *texts)
+{
+    const struct task *task = planned->task;
+    limits_write_json(&texts->limits, &planned->limits);
+    write_policy(&texts->policy, &task->policy);
+    texts->task_hash = task_hash(task, &planned->limits);
+    texts->grader_hash = task_grader_hash(task);
+    return (struct task_record){
+        .suite = planned->suite->name,
+        .name = task->id,
+        .kind = task_kind_names[task->kind],
+        .family = task->family,
+        .human_minutes = task->human_minutes > 0 ? task->human_minutes : NAN,
+        .human_source = task->human_source,
+        .scorer = scorer_kind_names[task->scorer.kind],
+        .live = task->scorer.live,
+        .pass_at = task->scorer.pass_at,
+        .forbids = task->policy.forbid_count + task->policy.protect_count > 0,
+        .limits = texts->limits.data,
+        .approximated = *planned->sandbox.approximated ? planned->sandbox.approximated : NULL,
+        .sandbox = plan->backend,
+        .task_hash = texts->task_hash.hex,
+        .grader_hash = texts->grader_hash.hex,
+        .image_hash = planned->sandbox.image_hash.hex,
+        .policy = texts->policy.data,
+    };
+}
+
+int plan_record(struct plan *plan, struct store *store, const char *wanted_name, size_t jobs, char **name,
+                struct error *err)
+{
+    scoped(heap) struct task_texts *texts = must_calloc(plan->task_count, sizeof *texts);
+    scoped(heap) struct task_record *tasks = must_calloc(plan->task_count, sizeof *tasks);
+    scoped(heap) struct trial_record *trials = must_calloc(plan->trial_count, sizeof *trials);
+    for (size_t i = 0; i < plan->task_count; i++)
+        tasks[i] = describe_task(plan, &plan->tasks[i], &texts[i]);
+    for (size_t i = 0; i < plan->trial_count; i++) {
+        const struct planned_trial *trial = &plan->trials[i];
+        trials[i] = (struct trial_record){ .task = (size_t)(trial->task - plan->tasks),
+                                           .model = model_name(trial->model),
+                                           .settings = model_settings(trial->model),
+                                           .agent = AGENT_NAME,
+                                           .epoch = trial->epoch,
+                                           .seed = -1 };
+    }
+    scoped(buffer) struct buffer conditions = { 0 };
+    write_conditions(&conditions, jobs);
+    const struct run_record run = { wanted_name, tasks, plan->task_count, trials, plan->trial_count, conditions.data };
+    int status = store_begin_run(store, &run, name, err);
+    for (size_t i = 0; i < plan->trial_count; i++)
+        plan->trials[i].id = trials[i].id;
+    for (size_t i = 0; i < plan->task_count; i++) {
+        buffer_drop(&texts[i].limits);
+        buffer_drop(&texts[i].policy);
+    }
+    return status;
+}
