@@ -405,7 +405,7 @@ TEST(a_failed_read_publishes_no_half_page)
     test_query(path, "DROP VIEW try_files");
     struct error err;
     assert_int_equal(try_report(path, "night", "broken", &err), -EIO);
-    assert_contains(err.text, "no such table: files");
+    assert_contains(err.text, "no such table: try_files");
     assert_int_equal(count_entries("broken"), 1);
     assert_int_equal(count_entries("broken/trials"), 0);
 }
