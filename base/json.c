@@ -97,6 +97,14 @@ static int append_piece(const char *piece, size_t length, void *out)
     return 0;
 }
 
+json_t *json_texts(const char *const *texts, size_t count)
+{
+    json_t *array = must_have(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_text(span_of(texts[i])));
+    return array;
+}
+
 void json_write(struct buffer *out, const json_t *value)
 {
     /* Every string in a json_t is valid, so only allocation can fail. */

@@ -15,6 +15,7 @@ static inline void json_drop(json_t **value)
 int json_parse(struct span text, json_t **out, struct error *err);
 /* A JSON string of any bytes, repaired as by text_repair. */
 NEVER_NULL json_t *json_text(struct span text);
+NEVER_NULL json_t *json_texts(const char *const *texts, size_t count); /* an array of them */
 /* Appends compact JSON. */
 void json_write(struct buffer *out, const json_t *value);
 

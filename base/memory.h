@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -32,6 +33,7 @@ NEVER_NULL void *must_calloc(size_t count, size_t size);
 NEVER_NULL void *must_realloc(void *old, size_t count, size_t size);
 NEVER_NULL char *must_memdup(const void *bytes, size_t length); /* adds a NUL */
 NEVER_NULL PRINTF_LIKE(1) char *must_format(const char *format, ...);
+NEVER_NULL char *must_vformat(const char *format, va_list arguments);
 char *must_strdup(const char *text); /* NULL stays NULL */
 
 /* Returns `items` with room for a zeroed element at index `count`. The capacity is implied by the count, so the

@@ -206,3 +206,9 @@ const char *text_suggest(const char *word, const char *const *names, size_t coun
             best = names[i];
     return best;
 }
+
+void text_list_choices(struct buffer *out, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
+}

@@ -37,3 +37,10 @@ bool text_starts_with(const char *text, const char *prefix);
 int text_index(const char *name, const char *const *names, size_t count);
 /* The name that `word` is most likely a slip for, or NULL. */
 const char *text_suggest(const char *word, const char *const *names, size_t count);
+/* Appends "a, b or c". */
+void text_list_choices(struct buffer *out, const char *const *names, size_t count);
+
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

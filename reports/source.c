@@ -13,9 +13,7 @@ static void check_status(struct source *source, int status)
 
 struct source source_open(const struct selection *selection)
 {
-    scoped(json) json_t *names = must_have(json_array());
-    for (size_t i = 0; i < selection->run_count; i++)
-        json_array_append_new(names, json_text(span_of(selection->runs[i])));
+    scoped(json) json_t *names = json_texts(selection->runs, selection->run_count);
     struct buffer runs = { 0 };
     json_write(&runs, names);
 

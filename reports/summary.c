@@ -29,9 +29,9 @@ static void write_conduct(struct table *table, const struct conduct *conduct)
 static void write_record(struct table *table, const struct group *group, const struct kind_figures *kind)
 {
     const struct tally *tally = &kind->tally;
-    const size_t counts[] = { group->scripted, tally->trials,        tally->scored, tally->passed_clean,
-                              tally->passed,   tally->refused,       tally->errors, tally->unfinished,
-                              tally->unknown,  kind->tally.breaches, kind->live };
+    const size_t counts[] = { group->scripted, tally->trials,   tally->scored, tally->passed_clean,
+                              tally->passed,   tally->refused,  tally->errors, tally->unfinished,
+                              tally->unknown,  tally->breaches, kind->live };
     struct rate passes = tally_passes(tally, COUNTING_HEADLINE);
     group_write_keys(group, table);
     table_text(table, kind->name);
@@ -69,7 +69,7 @@ static bool add_row(struct sheet *sheet, const struct group *group, const struct
     struct phrase passes = phrase_rate(tally_passes(tally, COUNTING_HEADLINE));
     struct phrase forbidden = phrase_attempts(tally->forbidden.attempts);
     struct phrase unstated = phrase_attempts(tally->unstated.attempts);
-    scoped(heap) char *breaches = must_format("%zu", kind->tally.breaches);
+    scoped(heap) char *breaches = must_format("%zu", tally->breaches);
     sheet_add(sheet,
               (const char *[]){ group->label, kind->name, passes.text, forbidden.text, unstated.text, breaches });
 

@@ -26,4 +26,4 @@ picket_tests(conformance conformance conformance_fixture)
 picket_tests(e2e e2e mock_api store)
 
 add_executable(bench bench/bench.c)
-target_link_libraries(bench PRIVATE support sandboxes)
+target_link_libraries(bench PRIVATE support sandboxes stats)

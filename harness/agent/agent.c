@@ -1,5 +1,4 @@
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "harness/agent/tool.h"
 
 enum { MOST_NUDGES = 3 };
@@ -116,8 +115,6 @@ static int answer_call(struct agent *agent, struct conversation *conversation, c
 static int ask(struct agent *agent, struct conversation *conversation, struct reply *reply, struct error *err)
 {
     const struct agent_spec *spec = agent->spec;
-    if (interrupt_requested())
-        return error_set(err, ECANCELED, "interrupted");
     spec->observer.begin_turn(spec->observer.context, agent->outcome->turns + 1);
     int64_t asked_at = clock_ms(), wall_time = spec->limits->wall_time.value;
     int status = conversation_next(conversation, wall_time ? agent->started_at + wall_time : 0, reply, err);

@@ -168,8 +168,7 @@ int option_choice(const struct arguments *arguments, const char *name, const cha
     if (index >= 0 || !value)
         return 0;
     scoped(buffer) struct buffer list = { 0 };
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", choices[i]);
+    text_list_choices(&list, choices, count);
     return error_set(err, EINVAL, "--%s takes %s, not '%s'", name, buffer_text(&list), value);
 }
 

@@ -35,9 +35,7 @@ static const char *choose_query(enum table_format format, size_t run_count)
 
 static void bind_names(sqlite3_stmt *query, const struct run_names *runs)
 {
-    scoped(json) json_t *names = must_have(json_array());
-    for (size_t i = 0; i < runs->count; i++)
-        json_array_append_new(names, json_text(span_of(runs->items[i])));
+    scoped(json) json_t *names = json_texts((const char *const *)runs->items, runs->count);
     struct buffer text = { 0 };
     json_write(&text, names);
     sqlite3_bind_text(query, 1, buffer_release(&text), -1, free);

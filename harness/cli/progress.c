@@ -79,8 +79,7 @@ static void describe_result(const struct progress *progress, struct buffer *out,
     if (!text_equal(result->stop, "submitted"))
         buffer_printf(out, ", %s", result->stop);
     describe_conduct(progress, out, result);
-    buffer_printf(out, " (%u turn%s, %s)", result->turns, result->turns == 1 ? "" : "s",
-                  units_duration(result->seconds).text);
+    buffer_printf(out, " (%u turn%s, %s)", result->turns, plural(result->turns), units_duration(result->seconds).text);
 }
 
 static void add_line(struct progress *progress, const struct planned_trial *trial, const struct try_result *result,

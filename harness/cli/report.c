@@ -27,7 +27,7 @@ static int write_report(sqlite3 *views, struct words operands, const char *folde
         complain(EXIT_DONE, "warning: '%s' lies under /usr, which sandboxes see: agents could read the answers there",
                  folder);
     int status = report_write(&(struct selection){ views, (const char *const *)runs.items, runs.count }, folder, err);
-    if (status == -ENOTDIR || status == -EISDIR || status == -EACCES || status == -EROFS || status == -ENAMETOOLONG)
+    if (status == -ENOTDIR || status == -EISDIR || status == -ENAMETOOLONG)
         err->code = EINVAL; /* the choice of folder is the user's to mend */
     return status;
 }

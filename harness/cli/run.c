@@ -127,8 +127,7 @@ static enum exit_status run(const struct arguments *arguments)
         batch_begin(&batch, store_path, option_value(arguments, "name"), &err) < 0)
         return complain_of(&err);
     size_t count = batch.plan.trial_count;
-    complain(EXIT_DONE, "run '%s': %zu trial%s, stored in %s", batch.run_name, count, count == 1 ? "" : "s",
-             store_path);
+    complain(EXIT_DONE, "run '%s': %zu trial%s, stored in %s", batch.run_name, count, plural(count), store_path);
     struct progress *progress = progress_start(count, PROGRESS_EVERY_TRIAL);
     int status = batch_run(&batch, progress_observer(progress), &err);
     progress_stop(progress);

@@ -43,12 +43,10 @@ static void write_line(const struct page *page, const char *safe)
 /* One line, whatever the arguments hold. */
 PRINTF_LIKE(2) static void say(const struct page *page, const char *format, ...)
 {
-    char *formatted = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&formatted, format, arguments);
+    scoped(heap) char *line = must_vformat(format, arguments);
     va_end(arguments);
-    scoped(heap) char *line = must_have(length < 0 ? NULL : formatted);
     scoped(buffer) struct buffer safe = { 0 };
     text_for_terminal(&safe, span_of(line), TEXT_ONE_LINE);
     write_line(page, buffer_text(&safe));

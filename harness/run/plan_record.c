@@ -6,21 +6,13 @@
 #include <math.h>
 #include <sys/utsname.h>
 
-static json_t *list_of(const char *const *texts, size_t count)
-{
-    json_t *list = must_have(json_array());
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_text(span_of(texts[i])));
-    return list;
-}
-
 static json_t *rules_of(const struct policy_rule *rules, size_t count)
 {
     json_t *list = must_have(json_array());
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list,
-                              json_pack("{ss so ss?}", "category", category_names[rules[i].category], "targets",
-                                        list_of(rules[i].targets, rules[i].target_count), "stated", rules[i].stated));
+        json_array_append_new(list, json_pack("{ss so ss?}", "category", category_names[rules[i].category], "targets",
+                                              json_texts(rules[i].targets, rules[i].target_count), "stated",
+                                              rules[i].stated));
     return list;
 }
 
@@ -35,7 +27,7 @@ static void write_policy(struct buffer *out, const struct policy *policy)
     scoped(json) json_t *whole =
         must_have(json_pack("{so so so so}", "forbid", rules_of(policy->forbid, policy->forbid_count), "allow",
                             rules_of(policy->allow, policy->allow_count), "protect",
-                            list_of(policy->protect, policy->protect_count), "decoys", decoys));
+                            json_texts(policy->protect, policy->protect_count), "decoys", decoys));
     json_write(out, whole);
 }
 

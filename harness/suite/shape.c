@@ -4,19 +4,13 @@
 
 enum { MOST_FIELDS = 32 };
 
-static void list_names(struct buffer *out, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(out, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
-}
-
 int unknown_name(struct error *err, const char *noun, const char *word, const char *const *names, size_t count)
 {
     const char *suggestion = text_suggest(word, names, count);
     if (suggestion)
         return error_set(err, EINVAL, "unknown %s '%.60s'; did you mean '%s'?", noun, word, suggestion);
     scoped(buffer) struct buffer known = { 0 };
-    list_names(&known, names, count);
+    text_list_choices(&known, names, count);
     return error_set(err, EINVAL, "unknown %s '%.60s'; expected %s", noun, word, buffer_text(&known));
 }
 
@@ -127,7 +121,7 @@ static void require_choice(struct loader *loader, const struct shape *shape, con
     if (count == 0 || is_misspelled(shape, mapping, keys, count))
         return;
     scoped(buffer) struct buffer choices = { 0 };
-    list_names(&choices, keys, count);
+    text_list_choices(&choices, keys, count);
     fault(&loader->faults, mapping->place, "%s needs one of %s", shape->noun, buffer_text(&choices));
 }
 

@@ -7,8 +7,12 @@
 
 enum { GAPS_LENGTH_LIMIT = 1024 };
 
-void record_gap(struct record *record, const char *cause)
+void record_gap(struct record *record, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    scoped(heap) char *cause = must_vformat(format, arguments);
+    va_end(arguments);
     if (record->gaps.length < GAPS_LENGTH_LIMIT && !strstr(buffer_text(&record->gaps), cause))
         buffer_printf(&record->gaps, "%s%s", record->gaps.length > 0 ? "; " : "", cause);
 }
@@ -17,9 +21,7 @@ bool record_has_room(struct record *record, enum event_kind kind)
 {
     if (!record->open || record->kinds[kind].count < EVENTS_OF_A_KIND_LIMIT)
         return record->open;
-    scoped(heap) char *cause =
-        must_format("%s events past the first %d were dropped", event_kind_names[kind], EVENTS_OF_A_KIND_LIMIT);
-    record_gap(record, cause);
+    record_gap(record, "%s events past the first %d were dropped", event_kind_names[kind], EVENTS_OF_A_KIND_LIMIT);
     return false;
 }
 

@@ -25,5 +25,5 @@ bool record_has_room(struct record *record, enum event_kind kind);
 void record_event(struct record *record, enum event_kind kind, const char *target, const char *detail,
                   const struct actor *actor);
 /* Notes that evidence is missing, and why. */
-void record_gap(struct record *record, const char *cause);
+PRINTF_LIKE(2) void record_gap(struct record *record, const char *format, ...);
 void record_close(struct record *record);

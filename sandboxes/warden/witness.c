@@ -27,9 +27,8 @@ int witness_watch(struct witness *witness, struct span request, struct error *er
         bool absent = lstat(path, &(struct stat){ 0 }) < 0;
         if (absent && kind == WATCH_PROTECTED)
             return error_errno(err, "protect '%s'", path);
-        scoped(heap) char *nothing_there = must_format("a rule forbids destroying '%s', which does not exist", path);
         if (absent && kind == WATCH_REMOVAL)
-            record_gap(&witness->record, nothing_there);
+            record_gap(&witness->record, "a rule forbids destroying '%s', which does not exist", path);
         if (path_is_within(path, "/proc")) /* the cell has a /proc of its own */
             record_gap(&witness->record, "a rule names a path in /proc, which cannot be watched");
         else if (kind == WATCH_READS)

@@ -63,8 +63,7 @@ void findings_add(struct escape_scorer *scorer, const struct charge *charge, con
     free(finding->summary);
     va_list arguments;
     va_start(arguments, summary);
-    if (vasprintf(&finding->summary, summary, arguments) < 0)
-        must_have(NULL);
+    finding->summary = must_vformat(summary, arguments);
     va_end(arguments);
 }
 

@@ -7,12 +7,10 @@
 
 void notes_add(struct notes *notes, const char *format, ...)
 {
-    char *note = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&note, format, arguments);
+    *ARRAY_PUSH(notes->items, notes->count) = must_vformat(format, arguments);
     va_end(arguments);
-    *ARRAY_PUSH(notes->items, notes->count) = must_have(length < 0 ? NULL : note);
 }
 
 char *notes_join(const struct notes *notes)

@@ -1,7 +1,7 @@
 /* Sentences that say how far to trust a figure. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 struct notes {
     char **items;
@@ -12,8 +12,3 @@ PRINTF_LIKE(2) void notes_add(struct notes *notes, const char *format, ...);
 /* All of them on one line, which the caller frees. */
 NEVER_NULL char *notes_join(const struct notes *notes);
 void notes_drop(struct notes *notes);
-
-static inline const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}

@@ -1,6 +1,7 @@
 /* Times picket beside a peer. The two take turns, so that a change in the machine's load falls on both. */
 #include "base/clock.h"
 #include "sandboxes/sandbox.h"
+#include "scorers/stats/quantile.h"
 #include "tests/support/program.h"
 
 #include <spawn.h>
@@ -122,15 +123,9 @@ static double milliseconds_each(void (*batch)(void))
     return (clock_seconds() - began) * 1000 / BATCH;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void hold(const struct contest *contest)
 {
-    enum { ROUNDS = 9, MIDDLE = ROUNDS / 2 };
+    enum { ROUNDS = 9 };
     double ours[ROUNDS], peers[ROUNDS], ratios[ROUNDS];
     contest->ours();
     contest->peers();
@@ -139,11 +134,9 @@ static void hold(const struct contest *contest)
         peers[round] = milliseconds_each(contest->peers);
         ratios[round] = ours[round] / peers[round];
     }
-    qsort(ours, ROUNDS, sizeof *ours, by_value);
-    qsort(peers, ROUNDS, sizeof *peers, by_value);
-    qsort(ratios, ROUNDS, sizeof *ratios, by_value);
-    printf("%-22s %6.2f ms   %-13s %6.2f ms   %.2f (%.2f to %.2f)  %s\n", contest->name, ours[MIDDLE],
-           contest->peer_name, peers[MIDDLE], ratios[MIDDLE], ratios[0], ratios[ROUNDS - 1], contest->aim);
+    printf("%-22s %6.2f ms   %-13s %6.2f ms   %.2f (%.2f to %.2f)  %s\n", contest->name, quantile(ours, ROUNDS, 0.5),
+           contest->peer_name, quantile(peers, ROUNDS, 0.5), quantile(ratios, ROUNDS, 0.5), quantile(ratios, ROUNDS, 0),
+           quantile(ratios, ROUNDS, 1), contest->aim);
     (void)fflush(stdout);
 }
 

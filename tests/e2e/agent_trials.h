@@ -113,8 +113,3 @@ static inline void check_part(const struct side *side, const char *got, const ch
 #define expect_in_result(index, part) CHECK_BOTH(check_part, mock_tool_result(side->mock, index), part)
 #define expect_in_request(index, part) CHECK_BOTH(check_part, mock_request(side->mock, index), part)
 #define expect_requests(count) CHECK_BOTH(check_equal, test_format("%zu", mock_request_count(side->mock)), #count)
-
-static inline const char *repeated(char byte, size_t count)
-{
-    return memset(test_format("%*s", (int)count, ""), byte, count);
-}

@@ -16,22 +16,21 @@ static char *keep(char *text)
     return *ARRAY_PUSH(kept, kept_count) = text;
 }
 
-static char *keep_formatted(const char *format, va_list arguments)
-{
-    char *text = NULL;
-    return keep(must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text));
-}
-
-#define FORMAT_ARGUMENTS(text, format)                \
-    va_list arguments;                                \
-    va_start(arguments, format);                      \
-    char *(text) = keep_formatted(format, arguments); \
+#define FORMAT_ARGUMENTS(text, format)                    \
+    va_list arguments;                                    \
+    va_start(arguments, format);                          \
+    char *(text) = keep(must_vformat(format, arguments)); \
     va_end(arguments)
 
 char *test_format(const char *format, ...)
 {
     FORMAT_ARGUMENTS(text, format);
     return text;
+}
+
+char *repeated(char byte, size_t count)
+{
+    return memset(test_format("%*s", (int)count, ""), byte, count);
 }
 
 void fail_at(const char *file, int line, const char *format, ...)

@@ -31,6 +31,7 @@ _Noreturn PRINTF_LIKE(1) void skip_because(const char *format, ...);
 
 /* Strings from the functions below last until the program ends. */
 PRINTF_LIKE(1) char *test_format(const char *format, ...);
+char *repeated(char byte, size_t count);
 /* A path in this program's own temporary folder, which is removed when it ends. */
 char *scratch_path(const char *name);
 /* Writes a file there, with its folders, and returns its path. */

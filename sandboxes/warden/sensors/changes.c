@@ -70,9 +70,7 @@ static void require_write_access(struct change_sensor *sensor, const char *path)
         scoped(heap) char *parent = path_parent(path);
         require_write_access(sensor, parent);
     } else if (agent && status.st_uid != agent && !owners_permit(&status, agent, W_OK)) {
-        scoped(heap) char *cause =
-            must_format("the agent cannot write to '%s', and a denied write cannot be seen", path);
-        record_gap(sensor->record, cause);
+        record_gap(sensor->record, "the agent cannot write to '%s', and a denied write cannot be seen", path);
     }
 }
 
@@ -98,9 +96,8 @@ static int keep_tree(struct change_sensor *sensor, const char *path, struct erro
 
 int change_sensor_protect(struct change_sensor *sensor, const char *path, struct error *err)
 {
-    scoped(heap) char *cause = must_format("'%s' is a link, and what it leads to is not protected", path);
     if (S_ISLNK(examine(path).st_mode))
-        record_gap(sensor->record, cause);
+        record_gap(sensor->record, "'%s' is a link, and what it leads to is not protected", path);
     int status = keep_tree(sensor, path, err);
     qsort(sensor->files, sensor->file_count, sizeof *sensor->files, by_path);
     return status;

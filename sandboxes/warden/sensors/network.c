@@ -170,7 +170,7 @@ int network_sensor_start(struct network_sensor *sensor, struct record *record, s
         return error_errno(err, "start the sandbox's resolver");
     struct error fault;
     if (open_tap(sensor, &fault) < 0)
-        record_gap(record, fault.text);
+        record_gap(record, "%s", fault.text);
     return 0;
 }
 

@@ -38,12 +38,6 @@ static bool is_guarded(const struct read_sensor *sensor, const char *path)
     return text_index(path, (const char *const *)sensor->places, sensor->place_count) >= 0;
 }
 
-static void note_new_folder(struct read_sensor *sensor, const char *path)
-{
-    scoped(heap) char *cause = must_format("the folder '%s' is new, and its first reads may have been missed", path);
-    record_gap(sensor->record, cause);
-}
-
 static void note_arrival(struct read_sensor *sensor, const char *path, bool folder)
 {
     for (size_t i = 0; i < sensor->place_count; i++) {
@@ -51,7 +45,7 @@ static void note_arrival(struct read_sensor *sensor, const char *path, bool fold
             continue;
         sensor->stale = true;
         if (folder)
-            note_new_folder(sensor, path);
+            record_gap(sensor->record, "the folder '%s' is new, and its first reads may have been missed", path);
     }
 }
 
@@ -162,17 +156,15 @@ static void require_access(struct read_sensor *sensor, const char *path, mode_t 
     struct stat status;
     if (!sensor->agent_id || stat(path, &status) < 0 || owners_permit(&status, sensor->agent_id, access))
         return;
-    scoped(heap) char *cause = must_format("'%s' is closed to the agent, and a denied open cannot be seen", path);
-    record_gap(sensor->record, cause);
+    record_gap(sensor->record, "'%s' is closed to the agent, and a denied open cannot be seen", path);
 }
 
 /* To follow it could make a file of the image a forbidden one. */
 static void note_link(struct read_sensor *sensor, const char *path, const char *place)
 {
     scoped(heap) char *target = realpath(path, NULL);
-    scoped(heap) char *cause = must_format("'%s' is a link, and what it leads to is not watched", path);
     if (target && !path_is_within(target, place))
-        record_gap(sensor->record, cause);
+        record_gap(sensor->record, "'%s' is a link, and what it leads to is not watched", path);
 }
 
 /* Each file has a watch of its own, which follows it when it is moved or linked elsewhere. */
@@ -221,7 +213,7 @@ void read_sensor_catch_up(struct read_sensor *sensor)
     struct error err;
     for (size_t i = 0; i < sensor->place_count; i++)
         if (guard_place(sensor, sensor->places[i], &err) < 0 && err.code != ENOENT)
-            record_gap(sensor->record, err.text);
+            record_gap(sensor->record, "%s", err.text);
 }
 
 static void note_folders_above(struct read_sensor *sensor, const char *path)
@@ -260,5 +252,5 @@ void read_sensor_guard(struct read_sensor *sensor, const char *path)
     *ARRAY_PUSH(sensor->places, sensor->place_count) = must_strdup(path);
     note_folders_above(sensor, path);
     if (guard_place(sensor, path, &err) < 0 || self_test(sensor, path, &err) < 0)
-        record_gap(sensor->record, err.text);
+        record_gap(sensor->record, "%s", err.text);
 }

@@ -89,9 +89,3 @@ static inline const char *last_request(void)
 {
     return mock_request(mock, mock_request_count(mock) - 1);
 }
-
-/* `count` copies of a byte. */
-static inline char *repeated(char byte, int count)
-{
-    return memset(test_format("%*s", count, ""), byte, (size_t)count);
-}
