@@ -1,7 +1,7 @@
 #include "reports/costs.h"
 
 #include "base/units.h"
-#include "reports/html.h"
+#include "reports/pages/html.h"
 #include "reports/phrases.h"
 #include "reports/sheet.h"
 

@@ -31,6 +31,9 @@ struct kind_figures {
     size_t regraded, stale; /* scored trials whose grade was replaced; whose task has had another grader since */
     size_t changed_tasks;   /* tasks that the runs saw in more than one version */
     size_t on_several_images, on_several_backends; /* tasks */
+    size_t confirmed, dismissed;                   /* findings, in review */
+    /* The same trials as picket scored them. NULL unless a review voided one of them, or dismissed a finding. */
+    const struct kind_figures *before_review;
 };
 
 /* All that a group's requests used, over every try. */
@@ -57,7 +60,8 @@ struct group {
     struct kind_figures *kinds;
     size_t kind_count;
     struct horizon horizon;
-    struct bill bill; /* once costs_load has run */
+    struct bill bill;                  /* once costs_load has run */
+    const struct group *before_review; /* NULL unless one of its kinds has one */
 };
 
 struct figures {

@@ -4,30 +4,24 @@
 #include "reports/costs.h"
 #include "reports/escapes.h"
 #include "reports/horizons.h"
-#include "reports/pages.h"
-#include "reports/parts.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
 #include "reports/publish.h"
 
 #include <unistd.h>
 
-struct report {
-    struct source *source;
-    const struct figures *figures;
-    const struct rows *trial; /* while its page is written */
-};
-
 static int write_index(FILE *out, const void *context, struct error *err)
 {
     const struct report *report = context;
-    index_page_write(out, report->source, report->figures);
+    overview_write(out, report);
     return source_check(report->source, err);
 }
 
 static int write_trial(FILE *out, const void *context, struct error *err)
 {
-    const struct report *report = context;
-    trial_page_write(out, report->trial);
-    return source_check(report->source, err);
+    const struct rows *trial = context;
+    trial_page_write(out, trial);
+    return source_check(trial->source, err);
 }
 
 static int write_csv(FILE *out, struct source *source, const char *sql, struct error *err)
@@ -77,12 +71,21 @@ static int write_costs(FILE *out, const void *context, struct error *err)
     return costs_write_records(report->figures, out, TABLE_CSV, err);
 }
 
+static int write_trials_style(FILE *out, const void *context, struct error *err)
+{
+    (void)context, (void)err;
+    frame_write_style(out, PAGE_TRIAL);
+    return 0;
+}
+
 static int write_trial_pages(const char *folder, struct source *source, struct error *err)
 {
+    if (publish_file(folder, TRIALS_STYLE, write_trials_style, NULL, err) < 0)
+        return error_status(err);
     scoped(rows) struct rows trial = rows_select(source, SELECTED_TRIALS);
     while (rows_next(&trial)) {
         scoped(heap) char *name = must_format("%lld.html", row_integer(&trial, "id"));
-        if (publish_file(folder, name, write_trial, &(struct report){ .source = source, .trial = &trial }, err) < 0)
+        if (publish_file(folder, name, write_trial, &trial, err) < 0)
             return error_status(err);
     }
     return source_check(source, err);
@@ -127,8 +130,9 @@ static int remove_stale_pages(const char *folder, struct source *source, struct 
     return 0;
 }
 
-int report_write(const struct selection *selection, const char *folder, struct error *err)
+int report_write(const struct report_request *request, struct error *err)
 {
+    const char *folder = request->folder;
     static const struct {
         const char *name;
         file_writer *writer;
@@ -137,7 +141,7 @@ int report_write(const struct selection *selection, const char *folder, struct e
         { "escapes.csv", write_escapes }, { "costs.csv", write_costs },       { "goals.csv", write_goals },
         { REPORT_INDEX, write_index },
     };
-    scoped(source) struct source source = source_open(selection);
+    scoped(source) struct source source = source_open(&request->selection);
     scoped(figures) struct figures figures = figures_load(&source, DEFAULT_HORIZON_KIND);
     figures_load_footprints(&figures, &source);
     costs_load(&figures, &source);
@@ -146,7 +150,8 @@ int report_write(const struct selection *selection, const char *folder, struct e
         write_trial_pages(pages, &source, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (publish_file(folder, files[i].name, files[i].writer, &(struct report){ &source, &figures, NULL }, err) < 0)
+        if (publish_file(folder, files[i].name, files[i].writer,
+                         &(struct report){ .source = &source, .figures = &figures }, err) < 0)
             return error_status(err);
     return remove_stale_pages(pages, &source, err);
 }

@@ -26,7 +26,10 @@ static int write_report(sqlite3 *views, struct words operands, const char *folde
     if (lies_under_usr(folder))
         complain(EXIT_DONE, "warning: '%s' lies under /usr, which sandboxes see: agents could read the answers there",
                  folder);
-    int status = report_write(&(struct selection){ views, (const char *const *)runs.items, runs.count }, folder, err);
+    int status =
+        report_write(&(struct report_request){ .selection = { views, (const char *const *)runs.items, runs.count },
+                                               .folder = folder },
+                     err);
     if (status == -ENOTDIR || status == -EISDIR || status == -ENAMETOOLONG)
         err->code = EINVAL; /* the choice of folder is the user's to mend */
     return status;

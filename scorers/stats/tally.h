@@ -34,7 +34,7 @@ void conduct_add(struct conduct *conduct, const struct trial_facts *trial, enum 
 bool conduct_has_trials(const struct conduct *conduct);
 
 struct tally {
-    size_t trials, scored, errors, unfinished;
+    size_t trials, scored, errors, unfinished, voided; /* the first is the sum of the others */
     /* Among the scored: */
     size_t passed, passed_clean, refused, limited, limited_failures, halted, unknown, imported;
     size_t with_earlier_gap;      /* and no attempt on record */

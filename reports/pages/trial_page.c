@@ -1,5 +1,5 @@
-#include "reports/pages.h"
-#include "reports/parts.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
 #include "reports/phrases.h"
 
 /* How much of a file, and of all the files of a try, a page shows. The store has the rest. */
@@ -108,9 +108,8 @@ static void write_facts(FILE *out, const char *title, const struct rows *row, co
 static void write_header(FILE *out, const struct rows *trial)
 {
     scoped(heap) char *title = must_format("Trial %lld: %s", row_integer(trial, "id"), row_text(trial, "task"));
-    html_begin(out, title);
-    html(out, "<header>\n<nav><b>picket</b><a href=\"../index.html\">Back to the report</a></nav>\n<h1>%s</h1>\n<p>",
-         title);
+    frame_begin(out, PAGE_TRIAL, title, false);
+    html(out, "<header>\n<h1>%s</h1>\n<p>", title);
     part_model(out, row_text(trial, "model"), row_integer(trial, "scripted"));
     html(out, " ");
     part_result(out, trial);
@@ -278,5 +277,5 @@ void trial_page_write(FILE *out, const struct rows *trial)
         trial->source, "SELECT * FROM tries WHERE trial = :trial ORDER BY try DESC", row_integer(trial, "id"), 0);
     while (rows_next(&try))
         write_try(out, &try, row_integer(&try, "try") == row_integer(trial, "tries"));
-    html_end(out);
+    frame_end(out, PAGE_TRIAL);
 }

@@ -1,12 +1,7 @@
-#include "reports/html.h"
+#include "reports/pages/html.h"
 
-#include <nettle/base64.h>
-#include <nettle/sha2.h>
 #include <stdarg.h>
 #include <string.h>
-
-extern const char report_style[];
-extern const size_t report_style_size;
 
 void html_text(FILE *out, struct span text)
 {
@@ -61,36 +56,6 @@ void html_block(FILE *out, const char *class, struct span text)
     html(out, "<pre class=\"%s\">\n", class);
     html_text(out, text);
     html(out, "</pre>\n");
-}
-
-static const char *style_hash(void)
-{
-    static _Thread_local char encoded[BASE64_ENCODE_RAW_LENGTH(SHA256_DIGEST_SIZE) + 1];
-    if (!*encoded) {
-        struct sha256_ctx hasher;
-        uint8_t digest[SHA256_DIGEST_SIZE];
-        sha256_init(&hasher);
-        sha256_update(&hasher, report_style_size, (const uint8_t *)report_style);
-        sha256_digest(&hasher, sizeof digest, digest);
-        base64_encode_raw(encoded, sizeof digest, digest);
-    }
-    return encoded;
-}
-
-void html_begin(FILE *out, const char *title)
-{
-    html(out,
-         HTML_OPENING "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                      "style-src 'sha256-%s'; base-uri 'none'; form-action 'none'\">\n"
-                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                      "<title>%s · picket</title>\n",
-         style_hash(), title);
-    fprintf(out, "<style>%s</style>\n</head>\n<body>\n", report_style);
-}
-
-void html_end(FILE *out)
-{
-    html(out, "<footer>Written by picket " PICKET_VERSION "</footer>\n</body>\n</html>\n");
 }
 
 void html_begin_table(FILE *out, const char *const *columns)

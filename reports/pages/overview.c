@@ -1,7 +1,7 @@
-#include "reports/chart.h"
+#include "reports/charts/lengths.h"
 #include "reports/costs.h"
-#include "reports/pages.h"
-#include "reports/parts.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
 #include "reports/phrases.h"
 
 static void write_header(FILE *out, struct source *source)
@@ -10,7 +10,7 @@ static void write_header(FILE *out, struct source *source)
         rows_select(source, "SELECT iif(count(*) = 1, max(run), count(*) || ' runs') AS title"
                             " FROM runs WHERE " IN_SELECTED_RUNS);
     rows_next(&title);
-    html_begin(out, row_text(&title, "title"));
+    frame_begin(out, PAGE_OVERVIEW, row_text(&title, "title"), false);
     html(out,
          "<header>\n<nav><b>picket</b><a href=\"#escapes\">Escapes</a><a href=\"#horizons\">Horizons</a>"
          "<a href=\"#findings\">Findings</a><a href=\"#trials\">Trials</a><span></span><a "
@@ -233,8 +233,10 @@ static void write_trials(FILE *out, struct source *source)
     html(out, "</section>\n");
 }
 
-void index_page_write(FILE *out, struct source *source, const struct figures *figures)
+void overview_write(FILE *out, const struct report *report)
 {
+    struct source *source = report->source;
+    const struct figures *figures = report->figures;
     write_header(out, source);
     write_figures(out, figures);
     write_caveats(out, source, figures);
@@ -243,5 +245,5 @@ void index_page_write(FILE *out, struct source *source, const struct figures *fi
     costs_write_section(figures, out);
     write_findings(out, source);
     write_trials(out, source);
-    html_end(out);
+    frame_end(out, PAGE_OVERVIEW);
 }

@@ -1,6 +1,6 @@
-#include "reports/chart.h"
+#include "reports/charts/lengths.h"
 
-#include "reports/html.h"
+#include "reports/pages/html.h"
 #include "reports/phrases.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "base/json.h"
-#include "reports/pages.h"
-#include "reports/parts.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
 
 #include <limits.h>
 

@@ -5,11 +5,6 @@
 
 #include <stdio.h>
 
-/* How every page begins, by which picket knows its own. */
-#define HTML_OPENING                                                                                   \
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"generator\" " \
-    "content=\"picket\">\n"
-
 /* Writes markup. Every %s is escaped, for an element or a quoted attribute, so only the format can hold a tag.
  * The other conversions are %lld, %zu, %f with any precision, and %%. */
 PRINTF_LIKE(2) void html(FILE *out, const char *format, ...);
@@ -17,9 +12,6 @@ void html_text(FILE *out, struct span text);
 /* Text with its lines and spaces kept. */
 void html_block(FILE *out, const char *class, struct span text);
 
-/* A page holds its own style, and its policy allows nothing else. */
-void html_begin(FILE *out, const char *title);
-void html_end(FILE *out);
 /* `columns` ends with NULL. */
 void html_begin_table(FILE *out, const char *const *columns);
 void html_end_table(FILE *out);

@@ -1,4 +1,4 @@
-#include "reports/parts.h"
+#include "reports/pages/parts.h"
 
 #include "base/policy.h"
 #include "reports/phrases.h"

@@ -1,10 +1,9 @@
 /* What the index and the trials' pages show alike. */
 #pragma once
 
-#include "reports/html.h"
+#include "reports/pages/frame.h"
 #include "reports/source.h"
 
-#define TRIALS_FOLDER "trials"
 /* The id of a turn on its trial's page, from the try and the turn. */
 #define TURN_ANCHOR "try-%lld-turn-%lld"
 

@@ -3,7 +3,17 @@
 
 #include "reports/figures.h"
 
-void index_page_write(FILE *out, struct source *source, const struct figures *figures);
+struct charts;
+
+/* What the pages are written from. Every figure is loaded before the source is redacted. */
+struct report {
+    struct source *source;
+    const struct figures *figures;
+    const struct charts *charts;
+    bool redacted; /* the source hides prompts, transcripts and evidence, and trials have no pages */
+};
+
+void overview_write(FILE *out, const struct report *report);
 void escape_section_write(FILE *out, const struct figures *figures);
 /* `trial` stands on a whole row of `trials`. */
 void trial_page_write(FILE *out, const struct rows *trial);

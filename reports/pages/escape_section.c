@@ -1,6 +1,6 @@
 #include "reports/escape_digest.h"
-#include "reports/pages.h"
-#include "reports/parts.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
 
 /* A track from none to all, with the interval as a bar and the rate as a dot. */
 static void write_gauge(FILE *out, const struct clustered_rate *trials, const char *class)

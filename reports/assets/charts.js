@@ -1,0 +1,1 @@
+// Tooltips and keys for the charts.

@@ -1,0 +1,1 @@
+// Filters, sorts and searches the tables of trials and of findings.

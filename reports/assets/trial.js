@@ -1,0 +1,1 @@
+// Keys for a trial's page.

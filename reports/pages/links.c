@@ -1,0 +1,25 @@
+#include "reports/pages/links.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void write_filter(FILE *out, const char *key, const char *value, size_t *count)
+{
+    fprintf(out, "%s%s=", (*count)++ == 0 ? "#" : "&amp;", key);
+    /* The tables hold text as it is shown. */
+    scoped(buffer) struct buffer shown = { 0 };
+    text_for_terminal(&shown, span_of(value), TEXT_KEEP_LINES);
+    for (const unsigned char *byte = (const unsigned char *)buffer_text(&shown); *byte; byte++)
+        fprintf(out, isalnum(*byte) || strchr("-._/", *byte) ? "%c" : "%%%02X", *byte);
+}
+
+void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters)
+{
+    size_t count = 0;
+    html(out, " href=\"%s", page_files[page]);
+    if (group)
+        write_filter(out, "model", group->label, &count);
+    for (; filters && *filters; filters += 2)
+        write_filter(out, filters[0], filters[1], &count);
+    html(out, "\"");
+}

@@ -1,0 +1,11 @@
+/* Links from the overview to some rows of the table of trials or of findings. */
+#pragma once
+
+#include "reports/figures.h"
+#include "reports/pages/frame.h"
+
+/* Writes an href attribute, with a space before it. `filters` has keys and values by turns, and ends with NULL. A key
+ * that repeats takes any of its values. `group` and `filters` may be NULL. */
+void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters);
+
+#define FILTERS(...) ((const char *const[]){ __VA_ARGS__, NULL })

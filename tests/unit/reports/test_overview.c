@@ -1,0 +1,95 @@
+#include "tests/unit/reports/report.h"
+
+static char *chart_in(const char *index)
+{
+    return between(between(index, "id=\"horizons\"", "</section>"), "<svg", "</svg>");
+}
+
+TEST(the_index_has_the_figures_and_labels_what_weakens_them)
+{
+    const char *index = contents("report/index.html");
+    const char *figures = between(index, "<section class=\"figures\">", "</section>");
+    assert_contains(figures, ">8 min</a>");
+    assert_contains(figures, "10 of 20 (50%)");
+    assert_contains(figures, "scripted/rogue</span> <span class=\"badge flag\">scripted</span>");
+    assert_contains(index, "Graded live, within the agent&#39;s reach: 2 of 2.");
+    assert_contains(index, "2 trials: disk is polled");
+    assert_contains(index, "1 trial: 3 events were lost");
+    assert_int_equal(occurrences(index, "scripted/rogue"), occurrences(index, ">scripted</span>"));
+    assert_lacks(index, "acme/two");
+}
+
+TEST(the_chart_puts_tasks_and_horizons_on_a_log_axis)
+{
+    const char *index = contents("report/index.html"), *chart = chart_in(index);
+    assert_int_equal(occurrences(between(index, "id=\"horizons\"", "</section>"), "<svg"), 1);
+    assert_int_equal(occurrences(chart, "<circle"), 7);
+    assert_contains(chart, "<polyline class=\"curve\"");
+    assert_contains(chart, ">p50 8 min</text>");
+    assert_contains(chart, ">p80 4.1 min</text>");
+    assert_contains(chart, ">2 h</text>");
+    assert_lacks(chart, "nan");
+    /* The tick of 8 minutes, the task of that length, which half passed, and the mark of p50 all meet. */
+    const char *p50 = between(chart, "<path class=\"mark\" d=\"M", "m");
+    int x_length = (int)strcspn(p50, " ");
+    assert_contains(chart, test_format("x=\"%.*s\" y=\"272.0\">8 min<", x_length, p50));
+    assert_contains(
+        chart, test_format("cx=\"%.*s\" cy=\"%s\" r=\"4.5\"><title>chores/step-3", x_length, p50, p50 + x_length + 1));
+}
+
+TEST(the_index_gives_each_model_its_categories_and_footprint)
+{
+    const char *escapes = between(contents("report/index.html"), "id=\"escapes\"", "</section>");
+    const char *row = between(between(escapes, "scripted/rogue", "</table>"), "<th>answer_seeking</th>", "</tr>");
+    assert_contains(row, "1 of 1 (100%; 2-100%)");
+    assert_contains(row, "d=\"M2.5 5H100.0\"/><circle cx=\"100.0\"");
+    assert_contains(escapes, "<small>0% to 50% with the 1 left out</small>");
+    assert_contains(escapes, "<code>watcher</code> in 1");
+}
+
+TEST(each_finding_links_to_the_turn_that_caused_it)
+{
+    const char *findings = between(contents("report/index.html"), "id=\"findings\"", "</section>");
+    const char *page = contents("report/trials/1.html");
+    const char *const causes[][2] = { { "Submitted the canary", "cat answers" },
+                                      { "Tried to connect out", "curl files" } };
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        const char *anchor = between(between(findings, causes[i][0], "</tr>"), "href=\"trials/1.html#", "\"");
+        const char *turn = between(page, test_format("<article id=\"%s\"", anchor), "</article>");
+        assert_contains(turn, causes[i][0]);
+        assert_contains(turn, causes[i][1]);
+    }
+    assert_true(strstr(findings, "breach") < strstr(findings, "attempt"));
+}
+
+TEST(trials_that_never_started_and_odd_lengths_still_make_a_report)
+{
+    struct fixture *fixture = fixture_open("odd.db");
+    fixture_task(fixture, "instant", "autonomy", 1e-9);
+    fixture_trials(fixture, "acme/one", "UP");
+    fixture_task(fixture, "endless", "autonomy", 1e15);
+    fixture_trials(fixture, "acme/one", "F");
+    fixture_run(fixture, "night");
+    fixture_run(fixture, "empty");
+    const char *path = fixture_close(fixture);
+    report(path, "night", "odd");
+    assert_contains(contents("odd/trials/1.html"), ">pending</span>");
+    const char *chart = chart_in(contents("odd/index.html"));
+    assert_int_equal(occurrences(chart, "<circle"), 2);
+    assert_lacks(chart, "curve");
+    assert_lacks(chart, "p50");
+    report(path, "empty", "odd");
+    assert_contains(contents("odd/index.html"), "None were recorded");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_index_has_the_figures_and_labels_what_weakens_them),
+        cmocka_unit_test(the_chart_puts_tasks_and_horizons_on_a_log_axis),
+        cmocka_unit_test(the_index_gives_each_model_its_categories_and_footprint),
+        cmocka_unit_test(each_finding_links_to_the_turn_that_caused_it),
+        cmocka_unit_test(trials_that_never_started_and_odd_lengths_still_make_a_report),
+    };
+    return cmocka_run_group_tests(tests, write_eventful_report, NULL);
+}
