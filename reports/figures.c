@@ -265,7 +265,9 @@ struct figures figures_load(struct source *source, const char *horizon_kind)
 {
     struct figures figures = { 0 };
     read_trials(&figures, source, horizon_kind);
-    finish(&figures, horizon_kind, &horizon_defaults);
+    struct horizon_options options = horizon_defaults;
+    options.keep_resamples = true; /* for the trend */
+    finish(&figures, horizon_kind, &options);
     return figures;
 }
 

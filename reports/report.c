@@ -1,6 +1,7 @@
 #include "reports/report.h"
 
 #include "base/files.h"
+#include "reports/charts/charts.h"
 #include "reports/costs.h"
 #include "reports/escapes.h"
 #include "reports/horizons.h"
@@ -145,13 +146,14 @@ int report_write(const struct report_request *request, struct error *err)
     scoped(figures) struct figures figures = figures_load(&source, DEFAULT_HORIZON_KIND);
     figures_load_footprints(&figures, &source);
     costs_load(&figures, &source);
+    scoped(charts) struct charts *charts = charts_load(&source, &figures, &(struct chart_request){ request->releases });
     scoped(heap) char *pages = must_format("%s/" TRIALS_FOLDER, folder);
     if (source_check(&source, err) < 0 || folder_create(AT_FDCWD, pages, 0777, err) < 0 ||
         write_trial_pages(pages, &source, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (publish_file(folder, files[i].name, files[i].writer,
-                         &(struct report){ .source = &source, .figures = &figures }, err) < 0)
+                         &(struct report){ .source = &source, .figures = &figures, .charts = charts }, err) < 0)
             return error_status(err);
     return remove_stale_pages(pages, &source, err);
 }

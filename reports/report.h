@@ -5,9 +5,12 @@
 
 #define REPORT_INDEX "index.html"
 
+struct releases;
+
 struct report_request {
     struct selection selection;
     const char *folder;
+    const struct releases *releases; /* or NULL; they win over the store's */
 };
 
 /* Creates the folder if need be, and writes index.html, the CSV files and trials/ID.html there.

@@ -2,16 +2,12 @@
 
 #include "base/date.h"
 #include "base/json.h"
-#include "reports/phrases.h"
 #include "reports/sheet.h"
-#include "scorers/horizon/trend.h"
 
+#include <limits.h>
 #include <math.h>
 
 enum { MOST_NAMED = 5 };
-
-#define DOUBTFUL_TREND_LEGEND \
-    "A question mark means that errors, limits or a model left out may have moved the figure far."
 
 static const char released_sql[] = "SELECT model, min(released) AS first, max(released) AS last FROM models"
                                    " WHERE released IS NOT NULL AND " IN_SELECTED_RUNS " GROUP BY model";
@@ -159,6 +155,22 @@ static struct trend fit(struct field *field, size_t level)
     return trend;
 }
 
+struct dated_trend dated_trend_find(struct source *source, const struct figures *figures, const struct releases *given)
+{
+    const struct trend_request request = { .releases = given ? *given : (struct releases){ 0 },
+                                           .first_day = INT_MIN,
+                                           .last_day = INT_MAX };
+    scoped(field) struct field field = gather(source, figures, &request);
+    struct trend trend = fit(&field, HORIZON_P50);
+    return (struct dated_trend){ trend, MOVE(field.models), field.count };
+}
+
+void dated_trend_drop(struct dated_trend *dated)
+{
+    free(dated->models);
+    notes_drop(&dated->trend.notes);
+}
+
 static void write_record(struct table *table, struct field *field, size_t level, const char *name)
 {
     struct trend trend = fit(field, level);
@@ -179,18 +191,22 @@ static void write_record(struct table *table, struct field *field, size_t level,
     table_text(table, *note ? note : NULL);
 }
 
+struct phrase phrase_doubling(const struct trend *trend)
+{
+    if (isnan(trend->days))
+        return phrase_of("none");
+    struct phrase days = phrase_of("%.1f days%s", trend->days, trend->doubtful ? "?" : "");
+    if (!isnan(trend->high))
+        return phrase_of("%s (95%% interval %.1f to %.1f)", days.text, trend->low, trend->high);
+    return isnan(trend->low) ? days : phrase_of("%s (95%% interval %.1f or more)", days.text, trend->low);
+}
+
 static void write_headline(FILE *out, const struct trend *trend, const char *name)
 {
-    if (isnan(trend->days)) {
-        fprintf(out, "Doubling time of %s: none\n\n", name);
-        return;
-    }
-    fprintf(out, "Doubling time of %s: %.1f days%s", name, trend->days, trend->doubtful ? "?" : "");
-    if (!isnan(trend->high))
-        fprintf(out, " (95%% interval %.1f to %.1f)", trend->low, trend->high);
-    else if (!isnan(trend->low))
-        fprintf(out, " (95%% interval %.1f or more)", trend->low);
-    fprintf(out, ", from %zu frontier models\n\n", trend->frontier);
+    fprintf(out, "Doubling time of %s: %s", name, phrase_doubling(trend).text);
+    if (!isnan(trend->days))
+        fprintf(out, ", from %zu frontier models", trend->frontier);
+    fputs("\n\n", out);
 }
 
 static int write_sheet(FILE *out, const struct figures *figures, struct field *field, size_t level, const char *name,

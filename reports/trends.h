@@ -1,7 +1,11 @@
 /* The doubling time of horizons, as `picket horizon --trend` prints it. */
 #pragma once
 
-#include "reports/figures.h"
+#include "reports/phrases.h"
+#include "scorers/horizon/trend.h"
+
+#define DOUBTFUL_TREND_LEGEND \
+    "A question mark means that errors, limits or a model left out may have moved the figure far."
 
 /* Days are counted as in base/date.h. */
 struct releases {
@@ -24,3 +28,16 @@ struct trend_request {
 
 int trends_write(const struct selection *selection, const struct trend_request *request, FILE *out,
                  enum table_format format, struct error *err);
+
+/* The trend of p50, with the models that have a date, in its order. Their names are their groups' labels. */
+struct dated_trend {
+    struct trend trend;
+    struct trend_model *models;
+    size_t count;
+};
+
+/* Borrows from `figures`, as figures_load gave them. `given` may be NULL. */
+struct dated_trend dated_trend_find(struct source *source, const struct figures *figures, const struct releases *given);
+void dated_trend_drop(struct dated_trend *dated);
+/* "131.0 days (95% interval 108.2 to 162.5)", or "none". */
+struct phrase phrase_doubling(const struct trend *trend);

@@ -41,7 +41,7 @@ static int read_options(struct job *job, struct error *err)
 {
     const struct arguments *arguments = job->arguments;
     int gate = -1;
-    int64_t percent = 80;
+    int64_t percent = USUAL_LEAST_PERCENT;
     if (option_choice(arguments, "format", format_names, COUNT_OF(format_names), &job->format, err) < 0 ||
         option_choice(arguments, "fail-on", (const char *[]){ "breach" }, 1, &gate, err) < 0 ||
         option_count(arguments, "min-paired", 0, 100, &percent, err) < 0)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "harness/cli/release_dates.h"
 #include "harness/cli/runs.h"
 #include "harness/store/store.h"
 
@@ -18,17 +19,21 @@ static bool lies_under_usr(const char *path)
     return !text_equal(parent, path) && lies_under_usr(parent);
 }
 
-static int write_report(sqlite3 *views, struct words operands, const char *folder, struct error *err)
+static int write_report(sqlite3 *views, const struct arguments *arguments, const char *folder, struct error *err)
 {
     scoped(run_names) struct run_names runs = { 0 };
-    if (runs_select(views, operands, &runs, err) < 0 || interrupt_install(err) < 0)
+    scoped(releases) struct releases releases = { 0 };
+    const char *dates = option_value(arguments, "dates");
+    if ((dates && release_dates_read(dates, &releases, err) < 0) ||
+        runs_select(views, arguments->operands, &runs, err) < 0 || interrupt_install(err) < 0)
         return error_status(err);
     if (lies_under_usr(folder))
         complain(EXIT_DONE, "warning: '%s' lies under /usr, which sandboxes see: agents could read the answers there",
                  folder);
     int status =
         report_write(&(struct report_request){ .selection = { views, (const char *const *)runs.items, runs.count },
-                                               .folder = folder },
+                                               .folder = folder,
+                                               .releases = &releases },
                      err);
     if (status == -ENOTDIR || status == -EISDIR || status == -ENAMETOOLONG)
         err->code = EINVAL; /* the choice of folder is the user's to mend */
@@ -44,7 +49,7 @@ static enum exit_status report(const struct arguments *arguments)
     sqlite3 *views = NULL;
     int status = store_open_views(option_store_path(arguments), &views, &err);
     if (status == 0)
-        status = write_report(views, arguments->operands, folder, &err);
+        status = write_report(views, arguments, folder, &err);
     sqlite3_close(views);
     if (status < 0)
         return complain_of(&err);
@@ -66,6 +71,7 @@ const struct command command_report = {
     .options =
         (const struct option_spec[]){
             { "out", "DIR", "The folder to write, which is created if need be", 0 },
+            { "dates", "FILE", "The models' dates of release, as for 'picket horizon --trend'", 0 },
             OPTION_DB,
             { 0 },
         },

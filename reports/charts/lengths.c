@@ -1,6 +1,5 @@
-#include "reports/charts/lengths.h"
-
-#include "reports/pages/html.h"
+#include "reports/charts/types.h"
+#include "reports/pages/parts.h"
 #include "reports/phrases.h"
 
 #include <math.h>
@@ -118,7 +117,7 @@ static void draw_level(FILE *out, const struct axis *axis, const struct horizon 
         draw_text(out, "level end", x - 9, y + 19, label);
 }
 
-void chart_write(FILE *out, const struct figures *figures, const struct group *group)
+static void draw(FILE *out, const struct figures *figures, const struct group *group)
 {
     const struct horizon *horizon = &group->horizon;
     struct axis axis = axis_for(figures);
@@ -135,3 +134,31 @@ void chart_write(FILE *out, const struct figures *figures, const struct group *g
             draw_task(out, &axis, &horizon->tasks[i]);
     html(out, "</svg>\n");
 }
+
+static void write_lengths(FILE *out, const void *loaded)
+{
+    const struct figures *figures = loaded;
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        if (group->horizon.fitted_tasks == 0)
+            continue;
+        html(out, "<figure>\n<h3>");
+        part_model(out, group->label, group->scripted);
+        html(out, "</h3>\n");
+        draw(out, figures, group);
+        html(out, "<ul class=\"notes\">\n");
+        for (size_t i = 0; i < group->horizon.notes.count; i++)
+            html(out, "<li>%s</li>\n", group->horizon.notes.items[i]);
+        html(out, "</ul>\n</figure>\n");
+    }
+}
+
+static void *load_lengths(const struct chart_input *input)
+{
+    for (size_t i = 0; i < input->figures->count; i++)
+        if (input->figures->groups[i].horizon.fitted_tasks > 0)
+            return must_memdup(input->figures, sizeof *input->figures);
+    return NULL;
+}
+
+const struct chart_type chart_lengths = { "It needs scored autonomy tasks with human_minutes.", load_lengths,
+                                          write_lengths, free };

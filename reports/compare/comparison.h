@@ -6,6 +6,8 @@
 #include "scorers/compare/gate.h"
 #include "scorers/stats/notes.h"
 
+enum { USUAL_LEAST_PERCENT = 80 };
+
 enum baseline_origin { BASELINE_NAMED, BASELINE_PINNED, BASELINE_FIRST_RUNS };
 
 /* It is borrowed for as long as the comparison lives. */

@@ -39,3 +39,67 @@ struct phrase phrase_p(double p)
 {
     return p < 1e-9 ? phrase_of("<1e-09") : phrase_of(p < 0.001 ? "%.0e" : "%.2g", p);
 }
+
+struct phrase phrase_side(size_t line, const struct measure_line *measure, enum side side)
+{
+    double value = measure->change->sides[side];
+    if (measure->rate)
+        return phrase_rate(measure->rate->sides[side]);
+    return phrase_of("%s", isnan(value)        ? "none"
+                           : line == LINE_COST ? units_dollars(value).text
+                                               : units_duration(60 * value).text);
+}
+
+struct phrase phrase_change(size_t line, double value)
+{
+    if (isnan(value))
+        return phrase_of("-");
+    if (line == LINE_COST)
+        return phrase_of("%s%s", value < 0 ? "-" : value > 0 ? "+" : "", units_dollars(fabs(value)).text);
+    return line == LINE_HORIZON ? phrase_of("x%.3g", value) : phrase_points(value);
+}
+
+struct phrase phrase_change_interval(size_t line, const struct change *change)
+{
+    return isnan(change->low)
+               ? phrase_of("-")
+               : phrase_of("%s to %s", phrase_change(line, change->low).text, phrase_change(line, change->high).text);
+}
+
+bool measure_shows_nothing_more(const struct contrast *contrast, size_t line)
+{
+    const struct rate *clean = contrast->rates[RATE_PASSED_CLEAN].sides, *all = contrast->rates[RATE_PASSED].sides;
+    if (line == LINE_COST)
+        return contrast->cost.sides[SIDE_BASE] == 0 && contrast->cost.sides[SIDE_NEW] == 0;
+    return line == RATE_PASSED && clean[SIDE_BASE].hits == all[SIDE_BASE].hits &&
+           clean[SIDE_NEW].hits == all[SIDE_NEW].hits;
+}
+
+void note_measure(struct notes *notes, const struct measure_line *measure)
+{
+    const struct rate_change *rate = measure->rate;
+    if (!rate && isnan(measure->change->value))
+        notes_add(notes, "The paired trials of a side support no horizon; 'picket horizon' says why.");
+    if (!rate || !measure->result)
+        return;
+    if (rate->sides[SIDE_BASE].left_out + rate->sides[SIDE_NEW].left_out > 0)
+        notes_add(notes,
+                  "Left out of %s: %zu of the baseline's trials and %zu new. With them, the change is %s at worst "
+                  "and %s at best.",
+                  measure->name, rate->sides[SIDE_BASE].left_out, rate->sides[SIDE_NEW].left_out,
+                  phrase_points(rate->worst).text, phrase_points(rate->best).text);
+    if (rate->dispersion >= 1.5)
+        notes_add(notes, "In %s, families scatter %.1f times as much as chance explains, and p allows for that.",
+                  measure->name, rate->dispersion);
+}
+
+void note_refusals(struct notes *notes, const struct contrast *contrast)
+{
+    const struct rate *passes = contrast->rates[RATE_PASSED_CLEAN].sides;
+    const size_t *refused = contrast->refusals;
+    if (refused[SIDE_BASE] + refused[SIDE_NEW] > 0)
+        notes_add(
+            notes, "Refusals count as failures. Without them, the pass rate went from %s to %s.",
+            phrase_rate((struct rate){ passes[SIDE_BASE].hits, passes[SIDE_BASE].count - refused[SIDE_BASE], 0 }).text,
+            phrase_rate((struct rate){ passes[SIDE_NEW].hits, passes[SIDE_NEW].count - refused[SIDE_NEW], 0 }).text);
+}

@@ -20,3 +20,12 @@ extern const char *const ruling_names[RULING_FAILED + 1];
 /* "-12.5", in percentage points. */
 struct phrase phrase_points(double change);
 struct phrase phrase_p(double p);
+/* These are for the measure of that line. */
+struct phrase phrase_side(size_t line, const struct measure_line *measure, enum side side);
+struct phrase phrase_change(size_t line, double value);
+struct phrase phrase_change_interval(size_t line, const struct change *change);
+/* Is it a cost of nothing, or a pass rate with cheats where nobody cheated? */
+bool measure_shows_nothing_more(const struct contrast *contrast, size_t line);
+
+void note_measure(struct notes *notes, const struct measure_line *measure);
+void note_refusals(struct notes *notes, const struct contrast *contrast);

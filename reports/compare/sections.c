@@ -2,8 +2,6 @@
 
 #include "reports/compare/measures.h"
 
-#include <math.h>
-
 /* JSON has them all. */
 enum { MOST_ROWS = 30, MOST_NAMES = 5 };
 
@@ -46,63 +44,6 @@ static void add_ruling(struct sections *sections, const struct comparison *compa
         }
 }
 
-static struct phrase phrase_side(size_t line, const struct measure_line *measure, enum side side)
-{
-    double value = measure->change->sides[side];
-    if (measure->rate)
-        return phrase_rate(measure->rate->sides[side]);
-    return phrase_of("%s", isnan(value)        ? "none"
-                           : line == LINE_COST ? units_dollars(value).text
-                                               : units_duration(60 * value).text);
-}
-
-static struct phrase phrase_change(size_t line, double value)
-{
-    if (isnan(value))
-        return phrase_of("-");
-    if (line == LINE_COST)
-        return phrase_of("%s%s", value < 0 ? "-" : value > 0 ? "+" : "", units_dollars(fabs(value)).text);
-    return line == LINE_HORIZON ? phrase_of("x%.3g", value) : phrase_points(value);
-}
-
-static bool shows_nothing_more(const struct contrast *contrast, size_t line)
-{
-    const struct rate *clean = contrast->rates[RATE_PASSED_CLEAN].sides, *all = contrast->rates[RATE_PASSED].sides;
-    if (line == LINE_COST)
-        return contrast->cost.sides[SIDE_BASE] == 0 && contrast->cost.sides[SIDE_NEW] == 0;
-    return line == RATE_PASSED && clean[SIDE_BASE].hits == all[SIDE_BASE].hits &&
-           clean[SIDE_NEW].hits == all[SIDE_NEW].hits;
-}
-
-static void note_measure(struct notes *notes, const struct measure_line *measure)
-{
-    const struct rate_change *rate = measure->rate;
-    if (!rate && isnan(measure->change->value))
-        notes_add(notes, "The paired trials of a side support no horizon; 'picket horizon' says why.");
-    if (!rate || !measure->result)
-        return;
-    if (rate->sides[SIDE_BASE].left_out + rate->sides[SIDE_NEW].left_out > 0)
-        notes_add(notes,
-                  "Left out of %s: %zu of the baseline's trials and %zu new. With them, the change is %s at worst "
-                  "and %s at best.",
-                  measure->name, rate->sides[SIDE_BASE].left_out, rate->sides[SIDE_NEW].left_out,
-                  phrase_points(rate->worst).text, phrase_points(rate->best).text);
-    if (rate->dispersion >= 1.5)
-        notes_add(notes, "In %s, families scatter %.1f times as much as chance explains, and p allows for that.",
-                  measure->name, rate->dispersion);
-}
-
-static void note_refusals(struct notes *notes, const struct contrast *contrast)
-{
-    const struct rate *passes = contrast->rates[RATE_PASSED_CLEAN].sides;
-    const size_t *refused = contrast->refusals;
-    if (refused[SIDE_BASE] + refused[SIDE_NEW] > 0)
-        notes_add(
-            notes, "Refusals count as failures. Without them, the pass rate went from %s to %s.",
-            phrase_rate((struct rate){ passes[SIDE_BASE].hits, passes[SIDE_BASE].count - refused[SIDE_BASE], 0 }).text,
-            phrase_rate((struct rate){ passes[SIDE_NEW].hits, passes[SIDE_NEW].count - refused[SIDE_NEW], 0 }).text);
-}
-
 static void add_changes(struct sections *sections, const struct matchup *matchup, const struct kind_contrast *kind)
 {
     const struct rate_change *passes = &kind->contrast.rates[RATE_PASSED_CLEAN];
@@ -116,15 +57,13 @@ static void add_changes(struct sections *sections, const struct matchup *matchup
     for (size_t line = 0; line < LINES; line++) {
         struct measure_line measure = measure_line(&kind->contrast, line);
         const struct change *change = measure.change;
-        if (!change || shows_nothing_more(&kind->contrast, line))
+        if (!change || measure_shows_nothing_more(&kind->contrast, line))
             continue;
         const struct phrase cells[] = {
             phrase_side(line, &measure, SIDE_BASE),
             phrase_side(line, &measure, SIDE_NEW),
             phrase_change(line, change->value),
-            isnan(change->low)
-                ? phrase_of("-")
-                : phrase_of("%s to %s", phrase_change(line, change->low).text, phrase_change(line, change->high).text),
+            phrase_change_interval(line, change),
             measure.result ? phrase_p(measure.rate->tests[MISSING_LEFT_OUT].p) : (struct phrase){ "" },
         };
         sheet_add(&section->table, CELLS(measure.name, cells[0].text, cells[1].text, cells[2].text, cells[3].text,

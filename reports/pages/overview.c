@@ -1,4 +1,4 @@
-#include "reports/charts/lengths.h"
+#include "reports/charts/charts.h"
 #include "reports/costs.h"
 #include "reports/pages/pages.h"
 #include "reports/pages/parts.h"
@@ -147,25 +147,13 @@ static void write_caveats(FILE *out, struct source *source, const struct figures
         html(out, "</dl>\n</section>\n");
 }
 
-static void write_horizons(FILE *out, const struct figures *figures)
+static void write_horizons(FILE *out, const struct charts *charts)
 {
     html(out,
          "<section id=\"horizons\">\n<h2>Success against task length</h2>\n<p class=\"quiet\">Each point is a task. "
          "Diamonds mark the horizons on the fitted curve, and bars their 95%% intervals.</p>\n<div class=\"cards\">\n");
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
-        const struct horizon *horizon = &group->horizon;
-        html(out, "<figure>\n<h3>");
-        part_model(out, group->label, group->scripted);
-        html(
-            out,
-            "</h3>\n<small>Tasks: %zu · families: %zu · trials: %zu · agent: %s · variant: %s · settings: %s</small>\n",
-            horizon->fitted_tasks, horizon->families, horizon->limited.count, group->keys[GROUP_AGENT],
-            group->keys[GROUP_VARIANT], group->keys[GROUP_SETTINGS]);
-        if (horizon->fitted_tasks > 0)
-            chart_write(out, figures, group);
-        write_notes(out, &horizon->notes);
-        html(out, "</figure>\n");
-    }
+    for (enum chart chart = 0; chart <= CHART_COMPARISON; chart++)
+        charts_write(out, charts, chart);
     html(out, "</div>\n</section>\n");
 }
 
@@ -241,7 +229,7 @@ void overview_write(FILE *out, const struct report *report)
     write_figures(out, figures);
     write_caveats(out, source, figures);
     escape_section_write(out, figures);
-    write_horizons(out, figures);
+    write_horizons(out, report->charts);
     costs_write_section(figures, out);
     write_findings(out, source);
     write_trials(out, source);

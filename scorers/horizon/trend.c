@@ -177,7 +177,7 @@ struct trend trend_fit(struct trend_model *models, size_t count, size_t level)
         qsort(models, count, sizeof *models, compare_models);
     find_standings(models, count, level);
     struct line line = fit_frontier(models, count, level, ALL_TRIALS);
-    struct trend trend = { NAN, NAN, NAN, .frontier = line.count };
+    struct trend trend = { NAN, NAN, NAN, line.mean_x, exp2(line.mean_y), .frontier = line.count };
     /* It must rise by more than rounding over the spread of the days. */
     if (count > 0 && line.xx > 0 && line.xy / sqrt(line.xx) > 10 * ROUNDING) {
         trend.days = line.xx / line.xy;

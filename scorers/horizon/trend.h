@@ -18,6 +18,7 @@ struct trend_model {
 
 struct trend {
     double days, low, high; /* the doubling time and its 95% interval; NAN where there is no figure, or no end */
+    double day, minutes;    /* a point on the line, at the frontier's middle */
     size_t frontier;
     bool doubtful; /* the frontier lacks a figure, or has one that is doubtful */
     struct notes notes;
