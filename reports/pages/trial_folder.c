@@ -1,0 +1,78 @@
+#include "reports/pages/trial_folder.h"
+
+#include "base/files.h"
+#include "reports/pages/pages.h"
+#include "reports/pages/parts.h"
+#include "reports/publish.h"
+
+#include <unistd.h>
+
+static int write_trial(FILE *out, const void *context, struct error *err)
+{
+    const struct rows *trial = context;
+    trial_page_write(out, trial);
+    return source_check(trial->source, err);
+}
+
+static int write_trials_style(FILE *out, const void *context, struct error *err)
+{
+    (void)context, (void)err;
+    frame_write_style(out, PAGE_TRIAL);
+    return 0;
+}
+
+int trial_folder_write(const char *report, struct source *source, struct error *err)
+{
+    scoped(heap) char *folder = must_format("%s/" TRIALS_FOLDER, report);
+    if (folder_create(AT_FDCWD, folder, 0777, err) < 0 ||
+        publish_file(folder, TRIALS_STYLE, write_trials_style, NULL, err) < 0)
+        return error_status(err);
+    scoped(rows) struct rows trial = rows_select(source, SELECTED_TRIALS);
+    while (rows_next(&trial)) {
+        scoped(heap) char *name = must_format("%lld.html", row_integer(&trial, "id"));
+        if (publish_file(folder, name, write_trial, &trial, err) < 0)
+            return error_status(err);
+    }
+    return source_check(source, err);
+}
+
+static bool is_our_page(int folder_fd, const char *name)
+{
+    char opening[sizeof HTML_OPENING] = "";
+    scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return fd >= 0 && read(fd, opening, sizeof opening - 1) > 0 && text_equal(opening, HTML_OPENING);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    long long a = *(const long long *)left, b = *(const long long *)right;
+    return (a > b) - (a < b);
+}
+
+int trial_folder_sweep(const char *report, struct source *source, struct error *err)
+{
+    scoped(heap) char *folder = must_format("%s/" TRIALS_FOLDER, report);
+    scoped(heap) long long *ids = NULL;
+    size_t count = 0;
+    if (source) {
+        scoped(rows) struct rows trial =
+            rows_select(source, "SELECT id FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id");
+        while (rows_next(&trial))
+            *ARRAY_PUSH(ids, count) = row_integer(&trial, "id");
+        if (source_check(source, err) < 0)
+            return error_status(err);
+    }
+
+    scoped(dir) DIR *pages = opendir(folder);
+    if (!pages)
+        return errno == ENOENT ? 0 : error_errno(err, "list '%s'", folder);
+    for (const char *name = dir_next(pages); name; name = dir_next(pages)) {
+        long long id = strtoll(name, NULL, 10);
+        scoped(heap) char *page = must_format("%lld.html", id);
+        bool current = count > 0 && bsearch(&id, ids, count, sizeof id, compare_ids);
+        if (!current && text_equal(name, page) && is_our_page(dirfd(pages), name) &&
+            unlinkat(dirfd(pages), name, 0) < 0)
+            return error_errno(err, "remove the old page '%s/%s'", folder, name);
+    }
+    return 0;
+}
