@@ -1,18 +1,15 @@
+#include "harness/cli/import.h"
+
 #include "base/files.h"
-#include "harness/cli/runs.h"
-#include "harness/import/metr.h"
 
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-enum { FILE_LIMIT = 512 << 20 };
-
-struct import {
-    const char *file, *store_path;
-    struct metr_records records;
-    char *name;
-    struct store *store;
-    sqlite3 *views;
+/* The first that recognises the file reads it. The last takes whatever is left. */
+static const struct importer *const importers[] = {
+    &importer_metr,
 };
 
 static void import_drop(struct import *import)
@@ -20,18 +17,20 @@ static void import_drop(struct import *import)
     struct error ignored; /* the one write is waited for */
     sqlite3_close(import->views);
     store_close(import->store, &ignored);
-    metr_records_drop(&import->records);
     free(import->name);
 }
 
-static int read_file(struct import *import, struct error *err)
+int import_open_store(struct import *import, struct error *err)
 {
-    scoped(buffer) struct buffer bytes = { 0 };
-    if (file_read(AT_FDCWD, import->file, FILE_LIMIT, &bytes, err) < 0) {
-        err->code = EINVAL;
-        return error_status(err);
-    }
-    return metr_read(import->file, span_of_buffer(&bytes), &import->records, err);
+    return store_open(import->store_path, &import->store, err) < 0
+               ? error_status(err)
+               : store_open_views(import->store_path, &import->views, err);
+}
+
+void import_remark(size_t count, const char *words)
+{
+    if (count > 0)
+        complain(EXIT_DONE, "%s: %zu", words, count);
 }
 
 static char *stem_of(const char *path)
@@ -43,12 +42,12 @@ static char *stem_of(const char *path)
 }
 
 /* Returns 1, and takes its name, if a run has the same records. */
-static int find_twin(struct import *import, struct error *err)
+static int find_twin(struct import *import, const char *hash, struct error *err)
 {
     scoped(source) struct source source = source_open(&(struct selection){ .views = import->views });
     scoped(rows) struct rows run = rows_select(&source, "SELECT run, import_hash FROM runs");
     while (rows_next(&run)) {
-        if (row_is(&run, "import_hash", import->records.run.hash)) {
+        if (row_is(&run, "import_hash", hash)) {
             free(import->name);
             import->name = must_strdup(row_text(&run, "run"));
             return 1;
@@ -57,15 +56,16 @@ static int find_twin(struct import *import, struct error *err)
     return source_check(&source, err);
 }
 
-/* Returns 1 if the store had the records already. */
-static int add_run(struct import *import, const char *wanted_name, const char *suite, struct error *err)
+static int add_under_free_name(struct import *import, const struct imported_run *run, const char *suite,
+                               struct error *err)
 {
+    const char *wanted_name = option_value(import->arguments, "name");
     scoped(heap) char *stem = stem_of(import->file);
     for (unsigned count = text_equal(stem, LATEST) ? 2 : 1;; count++) {
         free(import->name);
         import->name = wanted_name ? must_strdup(wanted_name) : must_format(count > 1 ? "%s-%u" : "%s", stem, count);
-        int status = store_import(import->store, &import->records.run, import->name, suite, err);
-        if (status != -EEXIST || (status = find_twin(import, err)) != 0)
+        int status = store_import(import->store, run, import->name, suite, err);
+        if (status != -EEXIST || (status = find_twin(import, run->hash, err)) != 0)
             return status;
         if (wanted_name)
             return error_set(err, EEXIST, "the store already has a run named '%s'", wanted_name);
@@ -90,33 +90,71 @@ static int tell_of_run(const struct import *import, struct error *err)
            tasks = (size_t)row_integer(&run, "tasks");
     complain(EXIT_DONE, "imported %zu trial%s of %zu model%s on %zu task%s into %s", trials, plural(trials), models,
              plural(models), tasks, plural(tasks), import->store_path);
-    const struct {
-        long long count;
-        const char *words;
-    } remarks[] = {
-        { row_integer(&run, "human"), "trials by people, which are not fitted" },
-        { row_integer(&run, "without_length"), "tasks without human_minutes, which stay out of horizons" },
-        { (long long)import->records.scores_clamped, "scores outside 0 to 1, which are stored as the nearer of those" },
-        { row_integer(&run, "shared"), "trials that an earlier import has too, and that pooling would count twice" },
-    };
-    for (size_t i = 0; i < COUNT_OF(remarks); i++)
-        if (remarks[i].count > 0)
-            complain(EXIT_DONE, "%s: %lld", remarks[i].words, remarks[i].count);
+    import_remark((size_t)row_integer(&run, "human"), "trials by people, which are not fitted");
+    import_remark((size_t)row_integer(&run, "without_length"),
+                  "tasks without human_minutes, which stay out of horizons");
+    import_remark((size_t)row_integer(&run, "shared"),
+                  "trials that an earlier import has too, and that pooling would count twice");
     return 0;
 }
 
-static enum exit_status import_file(const struct arguments *arguments)
+int import_add_run(struct import *import, const struct imported_run *run, const char *suite, struct error *err)
+{
+    if (import_open_store(import, err) < 0)
+        return error_status(err);
+    int had = add_under_free_name(import, run, suite, err);
+    return had != 0 ? had : tell_of_run(import, err);
+}
+
+/* A pipe can be read only once, so it is left to the last format, as is a file that cannot be read. */
+static const struct importer *importer_of(const char *path)
+{
+    const struct importer *last = importers[COUNT_OF(importers) - 1];
+    struct stat status;
+    if (stat(path, &status) < 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+        return last;
+    char bytes[IMPORT_HEAD_SIZE];
+    struct span head = { 0 };
+    if (S_ISREG(status.st_mode)) {
+        scoped(fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+        ssize_t length = fd < 0 ? -1 : read(fd, bytes, sizeof bytes);
+        if (length < 0)
+            return last;
+        head = (struct span){ bytes, (size_t)length };
+    }
+    const struct importer *const *importer = importers;
+    while (*importer != last && !(*importer)->recognises(path, head))
+        importer++;
+    return *importer;
+}
+
+static int check_usage(const struct importer *importer, const struct arguments *arguments, struct error *err)
+{
+    const char *file = arguments->operands.items[0];
+    if (arguments->operands.count > 1 && !importer->takes_several)
+        return error_set(err, EINVAL, "'%s' is read as %s, and so must be imported alone", file, importer->what);
+    for (const struct option_spec *option = arguments->command->options; option->name; option++) {
+        bool is_taken = text_equal(option->name, "name") || text_equal(option->name, "db");
+        for (const char *const *name = importer->options; name && *name; name++)
+            is_taken |= text_equal(*name, option->name);
+        if (!is_taken && option_value(arguments, option->name))
+            return error_set(err, EINVAL, "'%s' is read as %s, where --%s does not apply", file, importer->what,
+                             option->name);
+    }
+    return run_name_check(option_value(arguments, "name"), err);
+}
+
+static enum exit_status import_files(const struct arguments *arguments)
 {
     struct error err;
-    const char *name = option_value(arguments, "name"), *suite = option_value(arguments, "suite");
-    scoped(import) struct import import = { arguments->operands.items[0], .store_path = option_store_path(arguments) };
-    if (run_name_check(name, &err) < 0 || read_file(&import, &err) < 0 ||
-        store_open(import.store_path, &import.store, &err) < 0 ||
-        store_open_views(import.store_path, &import.views, &err) < 0)
+    scoped(import) struct import import = { arguments, arguments->operands.items[0],
+                                            .store_path = option_store_path(arguments) };
+    const struct importer *importer = importer_of(import.file);
+    int had = check_usage(importer, arguments, &err) < 0 ? -1 : importer->run(&import, &err);
+    if (had < 0)
         return complain_of(&err);
-    int had = add_run(&import, name, suite ? suite : "metr", &err);
-    if (had < 0 || (!had && tell_of_run(&import, &err) < 0))
-        return complain_of(&err);
+    if (!import.name)
+        return EXIT_DONE;
     if (had)
         complain(EXIT_DONE, "nothing was added: the store has these records as the run '%s'", import.name);
     scoped(buffer) struct buffer shown = { 0 };
@@ -143,5 +181,5 @@ const struct command command_import = {
             OPTION_DB,
             { 0 },
         },
-    .run = import_file,
+    .run = import_files,
 };
