@@ -296,3 +296,9 @@ char *datafile_name(struct span text)
     scoped(heap) char *plain = buffer_release(&name);
     return text_fold_blanks(plain);
 }
+
+bool datafile_word_is_blank(const char *word)
+{
+    static const char *const blanks[] = { "null", "NULL", "None", "NaN", "nan", "NA", "N/A", "#N/A" };
+    return text_index(word, blanks, COUNT_OF(blanks)) >= 0;
+}

@@ -30,3 +30,5 @@ const json_t *datafile_member(const json_t *row, const char *name);
 int datafile_number(struct datafile *file, const json_t *value, double *out, struct error *err);
 /* A copy of a name, with its blanks folded. A no-break space would make two names of one, that look the same. */
 NEVER_NULL char *datafile_name(struct span text);
+/* Spreadsheets, R and pandas each have a word for an empty cell. `word` may be NULL. */
+bool datafile_word_is_blank(const char *word);

@@ -24,12 +24,10 @@ static void reading_drop(struct reading *reading)
     json_decref(reading->lines);
 }
 
-/* Spreadsheets, R and pandas each have a word for an empty cell. */
 static const json_t *find(const struct reading *reading, const char *field)
 {
-    static const char *const blanks[] = { "null", "NULL", "None", "NaN", "nan", "NA", "N/A", "#N/A" };
     const json_t *value = datafile_member(reading->row, field);
-    return text_index(json_string_value(value), blanks, COUNT_OF(blanks)) >= 0 ? NULL : value;
+    return datafile_word_is_blank(json_string_value(value)) ? NULL : value;
 }
 
 /* Leaves `*out` as it is if the field is absent; so do the next two. */

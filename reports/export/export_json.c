@@ -1,0 +1,74 @@
+#include "reports/export/export.h"
+
+#include <float.h>
+#include <math.h>
+#include <sqlite3.h>
+#include <string.h>
+
+static void write_real(FILE *out, double number)
+{
+    char text[32] = "";
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG && (!*text || strtod(text, NULL) != number); digits++)
+        snprintf(text, sizeof text, "%.*g", digits, number);
+    fprintf(out, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
+}
+
+static void write_object(FILE *out, const json_t *object)
+{
+    const char *key, *separator = "";
+    json_t *member;
+    fputc('{', out);
+    json_object_foreach((json_t *)object, key, member) {
+        scoped(json) json_t *name = json_text(span_of(key));
+        fputs(separator, out);
+        export_json(out, name);
+        fputc(':', out);
+        export_json(out, member);
+        separator = ",";
+    }
+    fputc('}', out);
+}
+
+static void write_array(FILE *out, const json_t *array)
+{
+    fputc('[', out);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        fputs(i > 0 ? "," : "", out);
+        export_json(out, json_array_get(array, i));
+    }
+    fputc(']', out);
+}
+
+void export_json(FILE *out, const json_t *value)
+{
+    if (json_is_object(value))
+        write_object(out, value);
+    else if (json_is_array(value))
+        write_array(out, value);
+    else if (json_is_real(value))
+        write_real(out, json_real_value(value));
+    else
+        json_dumpf(value, out, JSON_ENCODE_ANY); /* a failure stays on the stream */
+}
+
+json_t *export_cell(const struct rows *row, const char *column)
+{
+    int type = SQLITE_NULL;
+    if (row_has(row, column))
+        for (int i = 0; type == SQLITE_NULL; i++)
+            if (text_equal(sqlite3_column_name(row->statement, i), column))
+                type = sqlite3_column_type(row->statement, i);
+    if (type == SQLITE_INTEGER)
+        return must_have(json_integer(row_integer(row, column)));
+    if (type == SQLITE_FLOAT && isfinite(row_real(row, column)))
+        return must_have(json_real(row_real(row, column)));
+    return type == SQLITE_TEXT || type == SQLITE_BLOB ? json_text(row_span(row, column)) : must_have(json_null());
+}
+
+json_t *export_cells(const struct rows *row, const char *const *columns)
+{
+    json_t *object = must_have(json_object());
+    for (; *columns; columns++)
+        json_object_set_new(object, *columns, export_cell(row, *columns));
+    return object;
+}
