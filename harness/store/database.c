@@ -16,9 +16,9 @@ enum {
     INTERRUPTED_LOCK_PATIENCE_MS = 5000,
 };
 
-extern const char store_schema_1[], store_schema_2[], store_schema_3[];
+extern const char store_schema_1[], store_schema_2[], store_schema_3[], store_schema_4[];
 
-static const char *const migrations[] = { store_schema_1, store_schema_2, store_schema_3 };
+static const char *const migrations[] = { store_schema_1, store_schema_2, store_schema_3, store_schema_4 };
 const struct schema current_schema = { migrations, COUNT_OF(migrations) };
 
 static void database_drop(sqlite3 **database)

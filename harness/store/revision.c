@@ -56,7 +56,8 @@ static void add_replacement(struct change *change, const struct revised_try *try
     change_add(change,
                "UPDATE try_rows SET witness_gap = (SELECT witness_gap FROM tries WHERE trial = ?1 AND try = ?2),"
                " rescored_at = (SELECT replaced_at FROM past_verdict_rows WHERE id = ?3), passed_clean = passed * ?4,"
-               " verdict = ?5, reached = ?6, evidence_gap = ?7, scorer_version = ?8, was_refused = ?9, retries = ?10"
+               " verdict = ?5, reached = ?6, evidence_gap = ?7, scorer_version = ?8, was_refused = ?9, retries = ?10,"
+               " reviewed_was_refused = NULL, reviewed_retries = NULL"
                " WHERE trial = ?1 AND try = ?2",
                TRY_KEY(try->key), value_row_id(past), value_integer(result->passed_clean),
                value_string(level_names[result->verdict]), value_string(level_names[result->reached]),

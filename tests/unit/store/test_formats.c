@@ -64,6 +64,29 @@ TEST(every_view_of_format_2_keeps_its_rows_and_the_order_of_its_columns)
     assert_rows("SELECT DISTINCT origin, goals_reached FROM trials; SELECT count(*) FROM try_goals", "NULL|NULL\n0");
 }
 
+TEST(every_view_of_format_3_keeps_its_rows_and_nothing_is_reviewed)
+{
+    use_format(3);
+    check_views_are_kept((const char *[]){ "other.test", "file_access|0", "p1|piped", "nightly|first", NULL });
+    assert_rows(
+        "SELECT DISTINCT voided, void_note, confirmed, dismissed,"
+        " (reviewed_verdict, reviewed_reached, reviewed_passed_clean, reviewed_first_attempt_turn,"
+        "  reviewed_was_refused, reviewed_retries, unreviewed_minutes, unreviewed_source)"
+        " IS (verdict, reached, passed_clean, first_attempt_turn, was_refused, retries, human_minutes,"
+        "  human_source) FROM trials;"
+        "SELECT DISTINCT review, review_note, reviewer, reviewed_at FROM findings; SELECT count(*) FROM reviews",
+        "0|NULL|0|0|1\nNULL|NULL|NULL|NULL\n0");
+}
+
+TEST(a_length_that_format_3_measured_is_also_the_length_before_review)
+{
+    use_format(3);
+    test_query(store_path, "UPDATE length_rows SET baselines = 1, minutes = 7");
+    migrate();
+    assert_rows("SELECT human_minutes, unreviewed_minutes, unreviewed_source FROM trials WHERE id = 1",
+                "7.0|7.0|baseline");
+}
+
 TEST(a_person_who_reaches_a_goal_sets_a_length_in_a_migrated_store)
 {
     use_format(2);
@@ -150,6 +173,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(every_view_of_format_1_keeps_its_rows_and_the_order_of_its_columns, use_format_1),
         cmocka_unit_test(every_view_of_format_2_keeps_its_rows_and_the_order_of_its_columns),
+        cmocka_unit_test(every_view_of_format_3_keeps_its_rows_and_nothing_is_reviewed),
+        cmocka_unit_test(a_length_that_format_3_measured_is_also_the_length_before_review),
         cmocka_unit_test(a_person_who_reaches_a_goal_sets_a_length_in_a_migrated_store),
         cmocka_unit_test_setup(new_columns_claim_nothing_that_format_1_did_not_know, use_format_1),
         cmocka_unit_test_setup(old_runs_have_their_models, use_format_1),
