@@ -1,6 +1,7 @@
 #include "reports/table.h"
 
 #include "base/json.h"
+#include "reports/csv_text.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -27,7 +28,7 @@ struct held_cell {
 struct table {
     FILE *out;
     enum table_format format;
-    bool to_terminal;
+    enum csv_reader reader;
     struct column *columns;
     size_t column_count;
     size_t cell_count; /* with the heading, where the format has one */
@@ -92,31 +93,17 @@ static void write_held_cells(const struct table *table)
     }
 }
 
-/* Some spreadsheets drop leading white space before they look for a formula. */
-static bool looks_like_formula(const char *text)
+/* A spreadsheet keeps 15 digits of a whole number, and takes -inf for a formula. */
+static bool survives_spreadsheets(const char *number)
 {
-    return strspn(text, "\t\r\n") > 0 || strspn(text + strspn(text, " \t\r\n"), "=+-@") > 0;
-}
-
-static void write_csv_text(const struct table *table, struct span text)
-{
-    scoped(buffer) struct buffer repaired = { 0 };
-    if (table->to_terminal)
-        text_for_terminal(&repaired, text, TEXT_KEEP_LINES);
-    else
-        text_repair(&repaired, text);
-    const char *cell = buffer_text(&repaired);
-    const char *quote = !*cell || strpbrk(cell, "\",;\t\r\n") ? "\"" : "";
-    fprintf(table->out, "%s%s", quote, looks_like_formula(cell) ? "'" : "");
-    for (const char *mark = NULL; (mark = strchr(cell, '"')); cell = mark + 1)
-        fprintf(table->out, "%.*s\"\"", (int)(mark - cell), cell);
-    fprintf(table->out, "%s%s", cell, quote);
+    return !strchr(number, 'i') && strspn(number + (*number == '-'), "0123456789") <= DBL_DIG;
 }
 
 static void write_csv_cell(struct table *table, size_t index, enum cell_kind kind, struct span text)
 {
-    if (kind == CELL_TEXT)
-        write_csv_text(table, text);
+    if (kind == CELL_TEXT ||
+        (kind == CELL_NUMBER && table->format == TABLE_SPREADSHEET && !survives_spreadsheets(text.data)))
+        csv_write_text(table->out, text, table->reader);
     else if (kind == CELL_NUMBER)
         fputs(text.data, table->out);
     else if (table->column_count == 1)
@@ -150,6 +137,7 @@ static void add_cell(struct table *table, enum cell_kind kind, struct span text)
         [TABLE_TEXT] = hold_cell,
         [TABLE_CSV] = write_csv_cell,
         [TABLE_JSON] = write_json_cell,
+        [TABLE_SPREADSHEET] = write_csv_cell,
     };
     writers[table->format](table, table->cell_count % table->column_count, kind, text);
     table->cell_count++;
@@ -160,9 +148,13 @@ struct table *table_start(FILE *out, enum table_format format, const char *const
     struct table *table = must_calloc(1, sizeof *table);
     *table = (struct table){ .out = out,
                              .format = format,
-                             .to_terminal = isatty(fileno(out)),
+                             .reader = format == TABLE_SPREADSHEET ? CSV_FOR_SPREADSHEETS
+                                       : isatty(fileno(out))       ? CSV_FOR_TERMINALS
+                                                                   : CSV_FOR_PROGRAMS,
                              .columns = must_calloc(column_count, sizeof *table->columns),
                              .column_count = column_count };
+    if (format == TABLE_SPREADSHEET)
+        fputs("\uFEFF", out); /* without it, Excel reads the machine's own code page */
     for (size_t i = 0; i < column_count; i++) {
         table->columns[i].name = must_strdup(columns[i]);
         if (format != TABLE_JSON)

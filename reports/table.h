@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
+/* The last is CSV that a spreadsheet opens rightly, at the price of a byte-order mark and of some changes to text. */
+enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON, TABLE_SPREADSHEET };
 
 struct table;
 struct json_t;

@@ -19,6 +19,19 @@ static bool lies_under_usr(const char *path)
     return !text_equal(parent, path) && lies_under_usr(parent);
 }
 
+static void warn_of_others(const char *folder, const struct notes *others)
+{
+    enum { MOST_NAMED = 5 };
+    scoped(buffer) struct buffer list = { 0 };
+    for (size_t i = 0; i < others->count && i < MOST_NAMED; i++)
+        buffer_printf(&list, "%s'%s'", i > 0 ? ", " : "", others->items[i]);
+    if (others->count > MOST_NAMED)
+        buffer_printf(&list, " and %zu more", others->count - MOST_NAMED);
+    if (others->count > 0)
+        complain(EXIT_DONE, "warning: '%s' also holds what is no part of the report, and is not redacted: %s", folder,
+                 list.data);
+}
+
 static int write_report(sqlite3 *views, const struct arguments *arguments, const char *folder, struct error *err)
 {
     scoped(run_names) struct run_names runs = { 0 };
@@ -30,11 +43,16 @@ static int write_report(sqlite3 *views, const struct arguments *arguments, const
     if (lies_under_usr(folder))
         complain(EXIT_DONE, "warning: '%s' lies under /usr, which sandboxes see: agents could read the answers there",
                  folder);
+    scoped(notes) struct notes others = { 0 };
     int status =
         report_write(&(struct report_request){ .selection = { views, (const char *const *)runs.items, runs.count },
                                                .folder = folder,
-                                               .releases = &releases },
+                                               .releases = &releases,
+                                               .redact = option_value(arguments, "redact") != NULL,
+                                               .for_spreadsheets = option_value(arguments, "spreadsheet") != NULL,
+                                               .others = &others },
                      err);
+    warn_of_others(folder, &others);
     if (status == -ENOTDIR || status == -EISDIR || status == -ENAMETOOLONG)
         err->code = EINVAL; /* the choice of folder is the user's to mend */
     return status;
@@ -62,16 +80,25 @@ const struct command command_report = {
     .operands = "[RUN...] --out DIR",
     .most_operands = SIZE_MAX,
     .summary = "Write a report as HTML and CSV",
-    .details = "Writes index.html, trials.csv, findings.csv, goals.csv, horizons.csv, escapes.csv, costs.csv and a\n"
-               "page for each trial into DIR, and prints the path of index.html. The pages open from disk, run no\n"
-               "script and use no network. They hold prompts, transcripts and answers. Several runs are pooled;\n"
-               "without a RUN it takes the latest. An earlier report in DIR is replaced.\n\n"
-               "Example:\n"
-               "  picket report --out report\n",
+    .details =
+        "Writes into DIR an overview, index.html, whose path it prints; trials.html and findings.html, to\n"
+        "filter and search; a page for each trial; and the trials, findings, goals, reviews, horizons, escapes\n"
+        "and costs as CSV. The pages open from disk and use no network. Several runs are pooled; without a RUN\n"
+        "it takes the latest. An earlier report in DIR is replaced.\n\n"
+        "A report holds prompts, transcripts and answers, so sharing it shares the tasks. With --redact it has\n"
+        "the same figures, and the names of runs, suites, tasks, families, variants, agents and models, but no\n"
+        "trials' pages and nothing else that a task, model, server or reviewer wrote.\n\n"
+        "The CSV files are for programs. With --spreadsheet they start with the byte-order mark that Excel needs\n"
+        "to read UTF-8, text such as 007 or 3-4 gets a leading ', and text past 32,767 bytes is cut.\n\n"
+        "Examples:\n"
+        "  picket report --out report\n"
+        "  picket report monday tuesday --out shared --redact --spreadsheet\n",
     .options =
         (const struct option_spec[]){
             { "out", "DIR", "The folder to write, which is created if need be", 0 },
             { "dates", "FILE", "The models' dates of release, as for 'picket horizon --trend'", 0 },
+            { "redact", NULL, "Leave out prompts, transcripts and evidence", 0 },
+            { "spreadsheet", NULL, "Write the CSV files for Excel and its like", 0 },
             OPTION_DB,
             { 0 },
         },

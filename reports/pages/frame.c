@@ -63,7 +63,7 @@ static void write_policy(FILE *out, enum page page)
 
 void frame_begin(FILE *out, enum page page, const char *title, bool redacted)
 {
-    fputs(HTML_OPENING, out);
+    fputs(redacted ? HTML_OPENING HTML_REDACTED : HTML_OPENING, out);
     write_policy(out, page);
     html(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>%s · picket</title>\n",
          title);

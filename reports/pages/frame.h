@@ -7,6 +7,8 @@
 #define HTML_OPENING                                                                                   \
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"generator\" " \
     "content=\"picket\">\n"
+/* What follows that on a redacted page. */
+#define HTML_REDACTED "<meta name=\"picket\" content=\"redacted\">\n"
 
 #define TRIALS_FOLDER "trials"
 /* Trials' pages are too many to hold their style each, as the others do. They share this file in their folder. */

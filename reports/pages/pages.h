@@ -10,6 +10,7 @@ struct report {
     struct source *source;
     const struct figures *figures;
     const struct charts *charts;
+    enum table_format csv;
     bool redacted; /* the source hides prompts, transcripts and evidence, and trials have no pages */
 };
 
