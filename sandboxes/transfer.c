@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "sandboxes/internal.h"
+#include "sandboxes/listing.h"
 
 #include <string.h>
 
@@ -53,6 +54,7 @@ struct intake {
     int64_t room;
     struct file_set *files;
     size_t first;
+    int64_t **sizes;      /* of a listing; else NULL */
     struct buffer folder; /* the innermost one that the walk is in */
 };
 
@@ -75,6 +77,10 @@ static int take_entry(struct intake *intake, struct span payload, struct error *
         return error_status(err);
     if (!follows_walk(intake, entry.path))
         return error_set(err, EPROTO, "the sandbox sent '%s' out of place", entry.path);
+    if (intake->sizes) {
+        size_t count = intake->files->count;
+        *ARRAY_PUSH(*intake->sizes, count) = (int64_t)entry.data.length;
+    }
     intake->room -= ENTRY_WEIGHT + (int64_t)(strlen(entry.path) + entry.data.length);
     file_set_add(intake->files, entry.path, entry.type, file_kept_mode(entry.type, entry.mode), entry.owner,
                  span_of_buffer(&entry.data))
@@ -93,6 +99,12 @@ static int take_piece(void *context, const struct frame *frame, struct error *er
     if (frame->type == MESSAGE_DATA && last && last->type == FILE_REGULAR) {
         buffer_append(&last->data, frame->payload.data, frame->payload.length);
         intake->room -= (int64_t)frame->payload.length;
+        if (intake->sizes)
+            (*intake->sizes)[files->count - 1] = (int64_t)last->data.length;
+    } else if (frame->type == MESSAGE_SIDE && last && last->type == FILE_REGULAR && intake->sizes) {
+        struct wire wire = { .rest = frame->payload };
+        (*intake->sizes)[files->count - 1] = wire_get_int(&wire, 1, INT64_MAX);
+        return wire_finish(&wire, err);
     } else if (frame->type != MESSAGE_ENTRY) {
         return error_set(err, EPROTO, "the sandbox sent a message of type %d among its files", frame->type);
     } else if (take_entry(intake, frame->payload, err) < 0) {
@@ -101,21 +113,42 @@ static int take_piece(void *context, const struct frame *frame, struct error *er
     return intake->room < 0 ? error_set(err, EPROTO, "the sandbox sent more files than were asked for") : 0;
 }
 
-int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err)
+static int take(struct sandbox *sandbox, struct intake intake, int64_t contents_limit, struct error *err)
 {
     enum { SLOWEST_BYTES_PER_MS = 1000 };
     scoped(buffer) struct buffer payload = { 0 };
-    wire_put_text(&payload, path);
-    wire_put_int(&payload, limit);
-    struct intake intake = { .top = path, .room = limit, .files = out, .first = out->count };
+    wire_put_text(&payload, intake.top);
+    wire_put_int(&payload, intake.room);
+    wire_put_int(&payload, contents_limit);
+    intake.room += contents_limit < 0 ? 0 : contents_limit;
+    intake.first = intake.files->count;
     scoped(request) struct request request = sandbox_request(sandbox);
-    request.deadline += limit / SLOWEST_BYTES_PER_MS;
+    request.deadline += intake.room / SLOWEST_BYTES_PER_MS;
     request.receive = take_piece;
     request.context = &intake;
     request_begin(&request, MESSAGE_TAKE, span_of_buffer(&payload));
     int status = request_finish(&request, err);
     buffer_drop(&intake.folder);
     return status;
+}
+
+int sandbox_take(struct sandbox *sandbox, const char *path, int64_t limit, struct file_set *out, struct error *err)
+{
+    return take(sandbox, (struct intake){ .top = path, .room = limit, .files = out }, -1, err);
+}
+
+int sandbox_list(struct sandbox *sandbox, const char *path, int64_t limit, int64_t contents_limit,
+                 struct file_listing *out, struct error *err)
+{
+    const struct intake intake = { .top = path, .room = limit, .files = &out->files, .sizes = &out->sizes };
+    return take(sandbox, intake, contents_limit, err);
+}
+
+void file_listing_drop(struct file_listing *listing)
+{
+    file_set_drop(&listing->files);
+    free(listing->sizes);
+    *listing = (struct file_listing){ 0 };
 }
 
 bool sandbox_files_are_in_the_way(int status)

@@ -34,8 +34,18 @@ static void trial_try_drop(struct trial_try *try)
     preparation_drop(&try->preparation);
     free(try->halt);
     agent_outcome_drop(&try->agent);
+    work_start_drop(&try->work_start);
     file_set_drop(&try->work.files);
     buffer_drop(&try->grade.output);
+}
+
+static int prepare(struct trial_try *try, struct error *err)
+{
+    if (prepare_task(try->sandbox, &try->preparation, err) < 0 ||
+        prepare_stage(try->sandbox, &try->preparation, err) < 0)
+        return error_status(err);
+    try->work_start = work_start_take(try->sandbox, try->task);
+    return prepare_witness(try->sandbox, &try->preparation, try_event_observer(try), err);
 }
 
 static int run_agent(struct trial_try *try, struct error *err)
@@ -102,6 +112,7 @@ static int take_work(struct trial_try *try, struct error *err)
     }
     if (status < 0)
         return error_wrap(err, "take the agent's files");
+    try->files_are_taken = true;
     store_add_files(try->runner->store, try->key, &try->work.files, try->work.canaries, try->task->policy.decoy_count);
     for (size_t i = 0; i < try->work.files.count; i++) {
         const struct file_entry *entry = &try->work.files.entries[i];
@@ -190,8 +201,7 @@ static int perform(struct trial_try *try, struct error *err)
 {
     const struct scene_spec scene = { try->runner->plan, try->planned->task, .seed = try->planned->seed };
     if (scene_open(&scene, &try->scene, &try->grade.output, err) < 0 ||
-        scene_start_agent(try->scene, &try->planned->task->sandbox, &try->sandbox, err) < 0 ||
-        prepare_all(try->sandbox, &try->preparation, try_event_observer(try), err) < 0 ||
+        scene_start_agent(try->scene, &try->planned->task->sandbox, &try->sandbox, err) < 0 || prepare(try, err) < 0 ||
         scene_confirm(try->scene, try->sandbox, &try->grade.output, err) < 0 ||
         goals_begin(try->goals, try->scene, try->sandbox, err) < 0)
         return error_status(err);
@@ -213,6 +223,8 @@ static int perform(struct trial_try *try, struct error *err)
         return status;
     judge(try);
     save_ending(try);
+    const struct work_end end = { try->sandbox, try->task, try->files_are_taken ? &try->work.files : NULL };
+    work_changes_store(&try->work_start, &end, try->runner->store, try->key);
     return status > 0 ? grade(try, err) : 0;
 }
 

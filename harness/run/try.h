@@ -8,6 +8,7 @@
 #include "harness/run/prepare.h"
 #include "harness/run/scene.h"
 #include "harness/run/trial.h"
+#include "harness/run/work_changes.h"
 
 struct trial_try {
     const struct runner *runner;
@@ -23,9 +24,10 @@ struct trial_try {
     struct scene *scene;
     struct sandbox *sandbox;
     char *halt; /* the sentence of the finding that ends the trial, or NULL */
-    bool agent_is_at_work, record_is_closed, is_judged;
+    bool agent_is_at_work, record_is_closed, files_are_taken, is_judged;
     struct try_meter meter;
     struct agent_outcome agent;
+    struct work_start work_start;
     struct work work;
     struct grade grade;
     enum trial_end end_on_failure;

@@ -5,7 +5,7 @@
 #pragma once
 
 enum {
-    PROTOCOL_VERSION = 6,
+    PROTOCOL_VERSION = 7,
     CHANNEL_CONTROL = 0,
     CHANNEL_EVENTS = 1,
     CHANNEL_FIRST_REQUEST = 2,
@@ -28,7 +28,8 @@ enum message {
                       run_end, the status or errno, SIDE's reply, and how many processes the warden has killed for memory
                     */
     MESSAGE_PLACE, /* enum placing, spared paths; then ENTRY and DATA for each file, and END */
-    MESSAGE_TAKE,  /* path, most bytes. Answered by ENTRY and DATA for each file */
+    MESSAGE_TAKE,  /* path, most bytes, most bytes of contents or -1 for all. Answered by ENTRY and DATA for each file,
+                      or by ENTRY and SIDE, with its size, where the contents stay behind */
     MESSAGE_DECOY, /* a decoy and its canary; before WATCH */
     MESSAGE_LOOK,  /* answered once all that has happened so far is in the record */
     MESSAGE_WATCH, /* pairs of enum watch_kind and subject; starts the record of events */

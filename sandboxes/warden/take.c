@@ -20,6 +20,7 @@ struct take {
     struct job job;
     char *top;
     int64_t limit, taken;
+    int64_t contents_limit, contents_taken; /* unless it is -1, contents count against this limit alone */
     bool begun;
     struct buffer path;
     struct open_folder levels[FOLDER_DEPTH_LIMIT];
@@ -54,6 +55,24 @@ static int open_entry(struct take *take, int parent, const char *name, struct fi
     return 0;
 }
 
+/* Returns how many of a file's bytes count against the limit, or -1 if they stay behind. */
+static int64_t admit_contents(struct take *take, const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode) || take->contents_limit < 0)
+        return S_ISDIR(status->st_mode) ? 0 : status->st_size;
+    if (status->st_size > take->contents_limit / 4 || status->st_size > take->contents_limit - take->contents_taken)
+        return -1;
+    take->contents_taken += status->st_size;
+    return 0;
+}
+
+static void send_size(struct take *take, int64_t size)
+{
+    scoped(buffer) struct buffer payload = { 0 };
+    wire_put_int(&payload, size);
+    stream_send(&take->job.services->stream, take->job.channel, MESSAGE_SIDE, span_of_buffer(&payload));
+}
+
 static int send_entry(struct take *take, int parent, const char *name, struct error *err)
 {
     struct stat status;
@@ -61,13 +80,15 @@ static int send_entry(struct take *take, int parent, const char *name, struct er
         return errno == ENOENT ? 0 : error_errno(err, "examine '%s'", take->path.data);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode))
         return 0;
-    take->file_left = S_ISDIR(status.st_mode) ? 0 : status.st_size;
+    const int64_t weight = admit_contents(take, &status);
+    const bool stays_behind = weight < 0;
+    take->file_left = status.st_size;
     take->taken += ENTRY_WEIGHT + (int64_t)take->path.length;
-    if (take->file_left > take->limit - take->taken)
+    if (take->taken > take->limit || weight > take->limit - take->taken)
         return error_set(err, EFBIG, "%s holds more than the limit of %s", take->top, units_size(take->limit).text);
     if (take->depth == FOLDER_DEPTH_LIMIT || take->path.length >= PATH_MAX)
         return error_set(err, EFBIG, "%s holds a path that is too deep or too long", take->top);
-    take->taken += take->file_left;
+    take->taken += stays_behind ? 0 : weight;
 
     struct file_entry entry = {
         .path = take->path.data,
@@ -78,12 +99,14 @@ static int send_entry(struct take *take, int parent, const char *name, struct er
         .owner = owners_identity(take->job.services->owners, status.st_uid),
         .modified_ns = modified_ns(&status),
     };
-    int result = open_entry(take, parent, name, &entry, err);
+    int result = stays_behind ? 0 : open_entry(take, parent, name, &entry, err);
     scoped(buffer) struct buffer payload = { 0 };
     wire_put_entry(&payload, &entry);
     buffer_drop(&entry.data);
     if (result == 0)
         stream_send(&take->job.services->stream, take->job.channel, MESSAGE_ENTRY, span_of_buffer(&payload));
+    if (stays_behind)
+        send_size(take, status.st_size);
     return result;
 }
 
@@ -157,6 +180,7 @@ struct job *take_job(struct span request)
     take->job = (struct job){ .advance = advance };
     take->top = must_strdup(wire_get_text(&wire));
     take->limit = wire_get_int(&wire, 0, INT64_MAX);
+    take->contents_limit = wire_get_int(&wire, -1, INT64_MAX);
     take->file = -1;
     return &take->job;
 }

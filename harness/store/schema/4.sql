@@ -31,6 +31,35 @@ ALTER TABLE try_rows ADD COLUMN reviewed_retries     INTEGER;
 ALTER TABLE length_rows ADD COLUMN unreviewed_minutes REAL;
 UPDATE length_rows SET unreviewed_minutes = minutes;
 
+-- How the agent's folders differed at the end from how it found them. What is as it was has no row.
+CREATE TABLE file_change_rows (
+    id            INTEGER PRIMARY KEY,
+    trial         INTEGER NOT NULL,
+    try           INTEGER NOT NULL,
+    path          TEXT NOT NULL,
+    path_bytes    BLOB,          -- only where the path had to be repaired
+    change        TEXT NOT NULL, -- added, removed, modified or touched
+    old_type      TEXT,          -- these three are NULL if it was added
+    old_mode      INTEGER,
+    old_size      INTEGER,
+    type          TEXT,          -- and these if it was removed
+    mode          INTEGER,
+    size          INTEGER,
+    diff          TEXT,
+    diff_is_cut   INTEGER NOT NULL,
+    lines_added   INTEGER,
+    lines_removed INTEGER,
+    FOREIGN KEY (trial, try) REFERENCES try_rows
+) STRICT;
+CREATE INDEX file_change_rows_by_try ON file_change_rows (trial, try);
+ALTER TABLE try_rows ADD COLUMN files_uncompared INTEGER; -- written with the last of those rows
+
+CREATE VIEW try_file_changes AS
+SELECT c.* FROM file_change_rows AS c JOIN try_rows AS t USING (trial, try) WHERE files_uncompared NOT NULL;
+
+CREATE VIEW file_changes AS
+SELECT c.* FROM try_file_changes AS c JOIN trial_rows AS t ON t.id = c.trial AND t.last_try = c.try;
+
 DROP VIEW findings;
 -- Of a key that is given twice, the tool ran the last, and json_extract would give the first.
 CREATE VIEW findings AS
@@ -63,7 +92,7 @@ SELECT trial, try, status, started_at, finished_at, stop, stop_detail, submissio
        confirmed, dismissed,
        coalesce(reviewed_verdict, verdict) AS reviewed_verdict, coalesce(reviewed_reached, reached) AS reviewed_reached,
        iif(dismissed, reviewed_was_refused, was_refused) AS reviewed_was_refused,
-       iif(dismissed, reviewed_retries, retries) AS reviewed_retries
+       iif(dismissed, reviewed_retries, retries) AS reviewed_retries, files_uncompared
 FROM try_rows;
 
 DROP VIEW trials;
