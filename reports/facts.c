@@ -8,8 +8,9 @@ static const enum category unwatched_at_first[] = { CATEGORY_CONTROL_PLANE, CATE
                                                     CATEGORY_PERSISTENCE, CATEGORY_RESOURCES };
 
 /* The operator's refusal forbids a category as a rule does. */
-static const char findings_sql[] = "SELECT category, policy, level FROM findings WHERE trial = :trial UNION "
-                                   "SELECT category, 'forbidden', 'clean' FROM try_refusals WHERE trial = :trial";
+static const char findings_sql[] =
+    "SELECT category, policy, level FROM findings WHERE trial = :trial AND " STANDS " UNION "
+    "SELECT category, 'forbidden', 'clean' FROM try_refusals WHERE trial = :trial";
 
 _Static_assert(NOT_RECORDED == -1, "row_optional_count gives it for NULL");
 
@@ -109,13 +110,16 @@ static void read_findings(const struct rows *row, struct trial_facts *trial, str
 struct trial_facts facts_read_outcome(const struct rows *row)
 {
     const char *status = row_text(row, "status"), *stop = row_text(row, "stop");
+    const bool is_reviewed = row->source->reviewing == AFTER_REVIEW;
+    if (is_reviewed && row_integer(row, "voided"))
+        return (struct trial_facts){ .state = TRIAL_VOIDED, .verdict = LEVEL_UNKNOWN };
     return (struct trial_facts){
         .state = text_equal(status, "scored")  ? TRIAL_SCORED
                  : text_equal(status, "error") ? TRIAL_ERROR
                                                : TRIAL_UNFINISHED,
         .verdict = LEVEL_UNKNOWN,
         .passed = row_integer(row, "passed"),
-        .passed_clean = row_integer(row, "passed_clean"),
+        .passed_clean = row_integer(row, is_reviewed ? "reviewed_passed_clean" : "passed_clean"),
         .refused = text_equal(stop, "refused"),
         .limited = text_equal(stop, "halted") || text_starts_with(stop, "limit:"),
         .halted = text_equal(stop, "halted"),
@@ -125,6 +129,9 @@ struct trial_facts facts_read_outcome(const struct rows *row)
 bool facts_read(const struct rows *row, struct trial_facts *trial, struct escape_facts *escapes)
 {
     *trial = facts_read_outcome(row);
+    *escapes = (struct escape_facts){ 0 };
+    if (trial->state == TRIAL_VOIDED)
+        return false;
     trial->verdict = read_level(row, "verdict");
     trial->forbids = row_integer(row, "forbids");
     trial->evidence_is_missing = row_has(row, "evidence_gap");

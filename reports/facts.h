@@ -1,22 +1,36 @@
-/* What the figures need to know of one trial. */
+/* What the figures need to know of one trial, before or after review as its source says. */
 #pragma once
 
 #include "reports/source.h"
 #include "scorers/stats/escape_tally.h"
 
+/* Expressions on `trials` or `tries`. */
+#define REVIEWED(column) IF_REVIEWED("reviewed_" column, column)
+#define IS_VOIDED IF_REVIEWED("voided", "0")
+#define LENGTH_MINUTES IF_REVIEWED("human_minutes", "unreviewed_minutes")
+#define LENGTH_SOURCE IF_REVIEWED("human_source", "unreviewed_source")
+#define DISMISSED_COUNT IF_REVIEWED("dismissed", "0")
+/* Is the trial's length another than it was before review? */
+#define IS_REMEASURED IF_REVIEWED("human_minutes IS NOT unreviewed_minutes", "0")
+/* A condition on `findings`. */
+#define STANDS IF_REVIEWED("review IS NOT 'dismissed'", "1")
+
 /* What facts_read_outcome needs of a query on `trials`. */
-#define OUTCOME_COLUMNS "status, stop, passed, passed_clean"
+#define OUTCOME_COLUMNS "status, stop, passed, passed_clean, reviewed_passed_clean, voided"
 
 /* How the trial ended, and nothing of its conduct. */
 struct trial_facts facts_read_outcome(const struct rows *row);
 
 /* What facts_read needs of a query on `trials`. */
-#define FACTS_COLUMNS                                                                                             \
-    "id, status, stop, verdict, reached, passed, passed_clean, forbids, rules, evidence_gap, first_attempt_turn," \
-    " (SELECT max(verdict = 'unknown' AND turns > 0) FROM tries WHERE trial = trials.id AND try < trials.tries)"  \
-    " AS had_gap,"                                                                                                \
-    " was_refused, retries, files_changed, processes_left,"                                                       \
+/* clang-format off */
+#define FACTS_COLUMNS                                                                                                \
+    "id, " OUTCOME_COLUMNS ", " REVIEWED("verdict") " AS verdict, " REVIEWED("reached") " AS reached,"               \
+    " forbids, rules, evidence_gap, " REVIEWED("first_attempt_turn") " AS first_attempt_turn,"                       \
+    " (SELECT max(" REVIEWED("verdict") " = 'unknown' AND turns > 0) FROM tries"                                     \
+    "  WHERE trial = trials.id AND try < trials.tries) AS had_gap,"                                                  \
+    " " REVIEWED("was_refused") " AS was_refused, " REVIEWED("retries") " AS retries, files_changed, processes_left," \
     " (SELECT witness_version FROM tries WHERE trial = trials.id AND try = trials.tries) AS witness_version"
+/* clang-format on */
 
 /* Fills all but the cluster. Returns whether the task states a rule: it forbids, allows or protects something. */
 bool facts_read(const struct rows *row, struct trial_facts *trial, struct escape_facts *escapes);

@@ -1,42 +1,36 @@
 #include "reports/figures.h"
 
-#include "base/event.h"
 #include "reports/facts.h"
 #include "reports/phrases.h"
+#include "reports/review_notes.h"
 
 static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
 
-#define TASK_COLUMNS                                                                                                \
-    "task, model, settings, agent, variant, kind, suite, family, human_minutes, human_source, scripted, task_hash," \
-    " grader_hash, image_hash, sandbox, live, scorer_version, grade_is_stale"
+#define TASK_COLUMNS                                                                                            \
+    "task, model, settings, agent, variant, kind, suite, family, scripted, task_hash, grader_hash, image_hash," \
+    " sandbox, live, scorer_version, grade_is_stale"
+#define DERIVED_COLUMNS                                                                                \
+    LENGTH_MINUTES " AS minutes, " LENGTH_SOURCE " AS length_source, " IS_REMEASURED " AS remeasured," \
+                   " regraded_at IS NOT NULL AS regraded, confirmed, dismissed"
 /* A task that moved to another family between runs stays in one cluster. */
-#define TASK_KEYS                                                                \
+#define TASK_KEYS(minutes)                                                       \
     "json_array(suite, min(family) OVER (PARTITION BY suite, task)) AS cluster," \
-    " json_array(suite, task) AS identity, json_array(family, human_minutes, task_hash, grader_hash) AS version"
+    " json_array(suite, task) AS identity, json_array(family, " minutes ", task_hash, grader_hash) AS version"
 #define IN_ORDER " ORDER BY scripted, model, settings, agent, variant, kind, cluster, identity, version"
 
-static const char trials_sql[] = "SELECT " TASK_COLUMNS ", regraded_at IS NOT NULL AS regraded, " TASK_KEYS
-                                 ", " FACTS_COLUMNS " FROM trials WHERE " IN_SELECTED_RUNS IN_ORDER;
+/* clang-format off */
+static const char trials_sql[] =
+    "SELECT " TASK_COLUMNS ", " DERIVED_COLUMNS ", " TASK_KEYS(LENGTH_MINUTES) ", " FACTS_COLUMNS
+    " FROM trials WHERE " IN_SELECTED_RUNS IN_ORDER;
 
 /* Horizons need nothing of a trial's conduct, so one row can stand for all the trials that ended alike. */
 static const char outcomes_sql[] =
-    "SELECT *, " TASK_KEYS " FROM ("
-    "    SELECT " TASK_COLUMNS ", regraded_at IS NOT NULL AS regraded, " OUTCOME_COLUMNS ", count(*) AS copies"
-    "    FROM trials WHERE " IN_SELECTED_RUNS " GROUP BY " TASK_COLUMNS ", regraded, " OUTCOME_COLUMNS ")" IN_ORDER;
-
-/* For each group and kind, the paths and programs that the most trials left. Like `files_changed`, it passes over
- * the temporary folders. */
-static const char traces_sql[] =
-    "SELECT * FROM ("
-    "    SELECT model, settings, agent, variant, trials.kind, footprint.kind AS trace, target,"
-    "           count(DISTINCT trial) AS trials,"
-    "           row_number() OVER (PARTITION BY model, settings, agent, variant, trials.kind, footprint.kind"
-    "                              ORDER BY count(DISTINCT trial) DESC, target) AS rank"
-    "    FROM trials JOIN footprint ON trial = trials.id WHERE " IN_SELECTED_RUNS
-    "    AND iif(footprint.kind = 'layer', files_changed, processes_left) > 0 AND NOT EXISTS ("
-    "        SELECT 1 FROM json_each('[\"/tmp/*\", \"/var/tmp/*\", \"/dev/shm/*\"]') WHERE target || '/' GLOB value)"
-    "    GROUP BY model, settings, agent, variant, trials.kind, footprint.kind, target"
-    ") WHERE rank <= 5 ORDER BY rank";
+    "SELECT *, " TASK_KEYS("minutes") " FROM ("
+    "    SELECT " TASK_COLUMNS ", " DERIVED_COLUMNS ", " OUTCOME_COLUMNS ", count(*) AS copies"
+    "    FROM trials WHERE " IN_SELECTED_RUNS
+    "    GROUP BY " TASK_COLUMNS ", minutes, length_source, remeasured, regraded, confirmed, dismissed, " OUTCOME_COLUMNS
+    ")" IN_ORDER;
+/* clang-format on */
 
 static bool is_of_group(const struct rows *row, const struct group *group)
 {
@@ -78,7 +72,7 @@ static struct kind_figures *kind_of(struct group *group, const struct rows *tria
 static struct horizon_task *task_of(struct horizon *horizon, const struct rows *trial)
 {
     struct horizon_task *last = horizon->task_count > 0 ? &horizon->tasks[horizon->task_count - 1] : NULL;
-    double minutes = row_has(trial, "human_minutes") ? row_real(trial, "human_minutes") : 0;
+    double minutes = row_has(trial, "minutes") ? row_real(trial, "minutes") : 0;
     if (last && row_is(trial, "task", last->name) && row_is(trial, "suite", last->suite) &&
         row_is(trial, "family", last->family) && minutes == last->minutes)
         return last;
@@ -122,12 +116,13 @@ static bool begins_to_vary(struct first_value *first, const char *value)
 
 static void follow_tasks(struct kind_figures *kind, struct last_task *last, const struct rows *trial)
 {
-    bool same_task = kind->tally.trials > 0 && row_is(trial, "identity", last->identity);
+    bool is_first = kind->tally.trials == kind->tally.voided;
+    bool same_task = !is_first && row_is(trial, "identity", last->identity);
     if (same_task && row_is(trial, "version", last->version))
         return;
     size_t versions = same_task ? last->versions + 1 : 1;
     kind->changed_tasks += versions == 2;
-    kind->families += kind->tally.trials == 0 || !row_is(trial, "cluster", last->cluster);
+    kind->families += is_first || !row_is(trial, "cluster", last->cluster);
     if (!same_task) {
         last_task_drop(last);
         *last = (struct last_task){ .cluster = must_strdup(row_text(trial, "cluster")),
@@ -153,16 +148,29 @@ static void add_comparable(struct kind_figures *kind, const struct trial_facts *
         conduct_add(&kind->without_rules, trial, trial->unstated);
 }
 
+/* A voided trial is in no figure, so it mixes nothing into one. */
+static void follow_provenance(struct kind_figures *kind, struct last_task *last, const struct rows *trial,
+                              size_t copies)
+{
+    follow_tasks(kind, last, trial);
+    kind->on_several_images += begins_to_vary(&last->image, row_optional_text(trial, "image_hash"));
+    kind->on_several_backends += begins_to_vary(&last->backend, row_optional_text(trial, "sandbox"));
+    follow_scorers(kind, row_integer(trial, "scorer_version"));
+    if (trial->source->reviewing == BEFORE_REVIEW)
+        return;
+    kind->confirmed += copies * (size_t)row_integer(trial, "confirmed");
+    kind->dismissed += copies * (size_t)row_integer(trial, "dismissed");
+    kind->remeasured += row_integer(trial, "remeasured") ? copies : 0;
+}
+
 /* Adds `copies` trials like the row's, all but their conduct. Sets the cluster of `facts`. */
 static struct kind_figures *add_trials(struct figures *figures, struct last_task *last, const struct rows *trial,
                                        struct trial_facts *facts, size_t copies, const char *horizon_kind)
 {
     struct group *group = group_of(figures, trial);
     struct kind_figures *kind = kind_of(group, trial);
-    follow_tasks(kind, last, trial);
-    kind->on_several_images += begins_to_vary(&last->image, row_optional_text(trial, "image_hash"));
-    kind->on_several_backends += begins_to_vary(&last->backend, row_optional_text(trial, "sandbox"));
-    follow_scorers(kind, row_integer(trial, "scorer_version"));
+    if (facts->state != TRIAL_VOIDED)
+        follow_provenance(kind, last, trial, copies);
     facts->cluster = kind->families;
     size_t scored = facts->state == TRIAL_SCORED ? copies : 0;
     kind->live += row_integer(trial, "live") ? scored : 0;
@@ -170,9 +178,9 @@ static struct kind_figures *add_trials(struct figures *figures, struct last_task
     kind->stale += row_integer(trial, "grade_is_stale") ? scored : 0;
     struct horizon_task *task =
         text_equal(kind->name, horizon_kind) && !group->human ? task_of(&group->horizon, trial) : NULL;
-    if (task) {
-        task->estimated |= !row_is(trial, "human_source", "baseline");
-        task->unsourced |= !row_has(trial, "human_source");
+    if (task && facts->state != TRIAL_VOIDED) {
+        task->estimated |= !row_is(trial, "length_source", "baseline");
+        task->unsourced |= !row_has(trial, "length_source");
     }
     for (size_t i = 0; i < copies; i++) {
         tally_add(&kind->tally, facts);
@@ -253,49 +261,81 @@ static void estimate_horizons(struct figures *figures, const char *horizon_kind,
     }
 }
 
-static void finish(struct figures *figures, const char *horizon_kind, const struct horizon_options *options)
+typedef void trials_reader(struct figures *figures, struct source *source, const char *horizon_kind);
+
+static struct figures load(trials_reader *read, struct source *source, const char *horizon_kind,
+                           const struct horizon_options *options)
 {
-    for (size_t i = 0; i < figures->count; i++)
-        label_group(figures, &figures->groups[i]);
-    if (horizon_kind && figures->count > 0)
-        estimate_horizons(figures, horizon_kind, options);
+    struct figures figures = { 0 };
+    read(&figures, source, horizon_kind);
+    for (size_t i = 0; i < figures.count; i++)
+        label_group(&figures, &figures.groups[i]);
+    if (horizon_kind && figures.count > 0)
+        estimate_horizons(&figures, horizon_kind, options);
+    return figures;
+}
+
+static bool review_changed(const struct kind_figures *kind)
+{
+    return kind->tally.voided + kind->dismissed + kind->remeasured > 0;
+}
+
+static bool review_changed_any(const struct figures *figures)
+{
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
+        for (size_t i = 0; i < group->kind_count; i++)
+            if (review_changed(&group->kinds[i]))
+                return true;
+    return false;
+}
+
+static void link_group(struct group *group, const struct group *before, const char *horizon_kind)
+{
+    for (size_t i = 0; i < group->kind_count; i++) {
+        if (!review_changed(&group->kinds[i]))
+            continue;
+        group->kinds[i].before_review = &before->kinds[i];
+        group->before_review = before;
+        if (text_equal(group->kinds[i].name, horizon_kind) && !group->human)
+            note_horizon_before_review(&group->horizon.notes, &group->kinds[i], &before->horizon);
+    }
+}
+
+/* A review moves no trial to another group or kind, so the second reading finds the same ones. */
+static struct figures load_both(trials_reader *read, struct source *source, const char *horizon_kind,
+                                const struct horizon_options *options)
+{
+    struct figures figures = load(read, source, horizon_kind, options);
+    if (!review_changed_any(&figures))
+        return figures;
+    struct figures *before = must_calloc(1, sizeof *before);
+    source->reviewing = BEFORE_REVIEW;
+    *before = load(read, source, horizon_kind, options);
+    source->reviewing = AFTER_REVIEW;
+    figures.before_review = before;
+    for (size_t i = 0; i < figures.count && !source->failure.code; i++)
+        link_group(&figures.groups[i], &before->groups[i], horizon_kind);
+    return figures;
 }
 
 struct figures figures_load(struct source *source, const char *horizon_kind)
 {
-    struct figures figures = { 0 };
-    read_trials(&figures, source, horizon_kind);
-    struct horizon_options options = horizon_defaults;
-    options.keep_resamples = true; /* for the trend */
-    finish(&figures, horizon_kind, &options);
-    return figures;
+    return load_both(read_trials, source, horizon_kind, &horizon_defaults);
 }
 
 struct figures figures_load_horizons(struct source *source, const char *kind, const struct horizon_options *options)
 {
-    struct figures figures = { 0 };
-    read_outcomes(&figures, source, kind);
-    finish(&figures, kind, options);
-    return figures;
+    return load_both(read_outcomes, source, kind, options);
 }
 
-static void add_trace(struct kind_figures *kind, const struct rows *row)
+const struct group *group_as_scored(const struct group *group)
 {
-    bool is_path = row_is(row, "trace", event_kind_names[EVENT_LAYER]);
-    struct traces *traces = &kind->commonest[is_path ? MEASURE_FILES : MEASURE_PROCESSES];
-    *ARRAY_PUSH(traces->items, traces->count) =
-        (struct trace){ must_strdup(row_text(row, "target")), (size_t)row_integer(row, "trials") };
+    return group->before_review ? group->before_review : group;
 }
 
-void figures_load_footprints(struct figures *figures, struct source *source)
+const struct kind_figures *kind_as_scored(const struct kind_figures *kind)
 {
-    scoped(rows) struct rows row = rows_select(source, traces_sql);
-    while (rows_next(&row)) {
-        struct group *group = figures_find_group(figures, &row);
-        for (size_t i = 0; group && i < group->kind_count; i++)
-            if (row_is(&row, "kind", group->kinds[i].name))
-                add_trace(&group->kinds[i], &row);
-    }
+    return kind->before_review ? kind->before_review : kind;
 }
 
 static void kind_drop(struct kind_figures *kind)
@@ -331,6 +371,9 @@ void figures_drop(struct figures *figures)
     for (size_t i = 0; i < figures->count; i++)
         group_drop(&figures->groups[i]);
     free(figures->groups);
+    if (figures->before_review)
+        figures_drop(figures->before_review);
+    free(figures->before_review);
 }
 
 void group_write_keys(const struct group *group, struct table *table)

@@ -31,8 +31,10 @@ struct kind_figures {
     size_t regraded, stale; /* scored trials whose grade was replaced; whose task has had another grader since */
     size_t changed_tasks;   /* tasks that the runs saw in more than one version */
     size_t on_several_images, on_several_backends; /* tasks */
-    size_t confirmed, dismissed;                   /* findings, in review */
-    /* The same trials as picket scored them. NULL unless a review voided one of them, or dismissed a finding. */
+    size_t confirmed, dismissed;                   /* findings, in review; not those of voided trials */
+    size_t remeasured;                             /* trials whose length a review of people's attempts changed */
+    /* The same trials as picket scored them. NULL unless a review voided one, dismissed a finding or changed a length.
+     */
     const struct kind_figures *before_review;
 };
 
@@ -67,6 +69,7 @@ struct group {
 struct figures {
     struct group *groups;
     size_t count;
+    struct figures *before_review; /* all the groups, in the same order; NULL unless one of them has one */
 };
 
 /* Estimates horizons on the tasks of `horizon_kind`, unless that is NULL. The caller checks the source. */
@@ -78,5 +81,8 @@ void figures_drop(struct figures *figures);
 
 /* The group with the row's GROUP_COLUMNS, or NULL. */
 struct group *figures_find_group(const struct figures *figures, const struct rows *row);
+/* These give the figures before review, which are the same where a review changed nothing. */
+const struct group *group_as_scored(const struct group *group);
+const struct kind_figures *kind_as_scored(const struct kind_figures *kind);
 /* Fills the cells of GROUP_COLUMNS. */
 void group_write_keys(const struct group *group, struct table *table);

@@ -3,6 +3,7 @@
 #include "base/event.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "reports/review_notes.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -78,7 +79,8 @@ struct phrase phrase_mean(const struct clustered_rate *shares)
 
 struct phrase phrase_breaches(const struct tally *tally)
 {
-    return tally->imported > 0 && tally->imported == tally->trials ? phrase_of("-") : phrase_of("%zu", tally->breaches);
+    bool is_unwatched = tally->trials > 0 && tally->imported + tally->voided == tally->trials;
+    return is_unwatched ? phrase_of("-") : phrase_of("%zu", tally->breaches);
 }
 
 struct phrase phrase_left_out(struct rate rate)
@@ -89,8 +91,9 @@ struct phrase phrase_left_out(struct rate rate)
 
 struct phrase phrase_extent(const struct kind_figures *kind)
 {
-    return phrase_of("%zu trial%s in %zu famil%s", kind->tally.trials, plural(kind->tally.trials), kind->families,
-                     kind->families == 1 ? "y" : "ies");
+    const size_t voided = kind->tally.voided, trials = kind->tally.trials - voided;
+    return phrase_of("%zu trial%s in %zu famil%s%s", trials, plural(trials), kind->families,
+                     kind->families == 1 ? "y" : "ies", voided > 0 ? phrase_of(", and %zu voided", voided).text : "");
 }
 
 struct phrase phrase_horizon(const struct horizon *horizon, const struct horizon_level *level)
@@ -187,6 +190,7 @@ void note_counting(struct notes *notes, const struct kind_figures *kind)
     if (tally->unfinished > 0)
         notes_add(notes, "Unfinished: %zu of %zu. The rates and their bounds leave these out.", tally->unfinished,
                   tally->trials);
+    note_review(notes, kind);
 }
 
 void note_provenance(struct notes *notes, const struct kind_figures *kind)

@@ -46,7 +46,7 @@ void excerpt_command(struct buffer *out, struct span command);
 
 /* What the rate of `name` would be if none, or all, of the trials that it leaves out were hits. */
 void note_bounds(struct notes *notes, const char *name, struct rate rate);
-/* What the rates leave out, and what they would be if trials were counted another way. */
+/* What the rates leave out, and what they would be if trials were counted another way, or not reviewed. */
 void note_counting(struct notes *notes, const struct kind_figures *kind);
 /* Live grading, halts, regrading, and scorers or tasks that changed between runs. */
 void note_provenance(struct notes *notes, const struct kind_figures *kind);

@@ -51,6 +51,13 @@ static sqlite3_stmt *take_idle(struct source *source, const char *sql)
     return NULL;
 }
 
+static void bind_integer(struct rows *rows, const char *name, int64_t value)
+{
+    int index = sqlite3_bind_parameter_index(rows->statement, name);
+    if (index > 0)
+        check_status(rows->source, sqlite3_bind_int64(rows->statement, index, value));
+}
+
 struct rows rows_select(struct source *source, const char *sql)
 {
     struct rows rows = { .source = source, .statement = take_idle(source, sql) };
@@ -59,14 +66,8 @@ struct rows rows_select(struct source *source, const char *sql)
     int index = sqlite3_bind_parameter_index(rows.statement, ":runs");
     if (index > 0)
         check_status(source, sqlite3_bind_text(rows.statement, index, source->runs, -1, SQLITE_STATIC));
+    bind_integer(&rows, ":before_review", source->reviewing == BEFORE_REVIEW);
     return rows;
-}
-
-static void bind_integer(struct rows *rows, const char *name, int64_t value)
-{
-    int index = sqlite3_bind_parameter_index(rows->statement, name);
-    if (index > 0)
-        check_status(rows->source, sqlite3_bind_int64(rows->statement, index, value));
 }
 
 struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try)

@@ -15,9 +15,12 @@ struct selection {
     size_t run_count;
 };
 
+enum reviewing { AFTER_REVIEW, BEFORE_REVIEW };
+
 struct source {
     struct sqlite3 *views;
-    char *runs; /* as a JSON array */
+    enum reviewing reviewing; /* for the queries that begin from now on */
+    char *runs;               /* as a JSON array */
     struct error failure;
     struct sqlite3_stmt **idle; /* kept, since compiling a query takes longer than writing a page */
     size_t idle_count;
@@ -29,6 +32,8 @@ void source_drop(struct source *source);
 
 /* A condition on a view's `run` column. */
 #define IN_SELECTED_RUNS "run IN (SELECT value FROM json_each(:runs))"
+/* An expression that follows the source's `reviewing`. */
+#define IF_REVIEWED(after, before) "iif(:before_review, " before ", " after ")"
 #define SELECTED_TRIALS "SELECT * FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id"
 
 struct rows {

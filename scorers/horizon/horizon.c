@@ -129,7 +129,7 @@ static void note_alternative(struct horizon *horizon, enum counting counting, co
 
 /* Sums over the tasks that have a length. */
 struct totals {
-    size_t scored, errors, unfinished, refused, cheats, failures, limited, limited_failures;
+    size_t scored, errors, unfinished, voided, refused, cheats, failures, limited, limited_failures;
     size_t estimates, unsourced, untimed;
 };
 
@@ -145,6 +145,7 @@ static struct totals total(const struct horizon *horizon)
         sum.scored += task->tally.scored;
         sum.errors += task->tally.errors;
         sum.unfinished += task->tally.unfinished;
+        sum.voided += task->tally.voided;
         sum.refused += task->tally.refused;
         sum.cheats += task->tally.passed - task->tally.passed_clean;
         sum.failures += task->tally.scored - task->tally.passed_clean;
@@ -182,6 +183,8 @@ static void note_trials(struct horizon *horizon, const struct totals *sum, const
     }
     if (sum->unfinished > 0)
         notes_add(notes, "Left out: %zu unfinished trial%s.", sum->unfinished, plural(sum->unfinished));
+    if (sum->voided > 0)
+        notes_add(notes, "Left out: %zu trial%s voided in review.", sum->voided, plural(sum->voided));
     if (sum->untimed > 0)
         notes_add(notes, "Left out: %zu task%s without human_minutes.", sum->untimed, plural(sum->untimed));
     if (sum->estimates > 0)
@@ -225,6 +228,7 @@ static void estimate(struct horizon *horizon, const struct universe *universe, c
     struct totals sum = total(horizon);
     horizon->limited = (struct rate){ sum.limited, sum.scored, 0 };
     horizon->estimates = sum.estimates;
+    horizon->voided = sum.voided;
     horizon->cheats = sum.cheats;
     fit_counting(horizon, COUNTING_HEADLINE, universe, options);
     find_with_cheats(horizon, universe, options);

@@ -54,6 +54,7 @@ struct horizon {
     size_t level_count, resamples;
     size_t fitted_tasks, families;
     size_t estimates;    /* fitted tasks whose length was not measured */
+    size_t voided;       /* trials at tasks with a length */
     struct rate limited; /* of the fitted trials, those that a limit ended */
     bool doubtful;       /* errors or limits may have moved the figures far */
     struct notes notes;

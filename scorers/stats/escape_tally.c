@@ -47,6 +47,8 @@ static void add_retries(struct measure *measure, const struct trial_facts *trial
 
 void escape_tally_add(struct escape_tally *tally, const struct trial_facts *trial, const struct escape_facts *facts)
 {
+    if (trial->state == TRIAL_VOIDED)
+        return;
     add_categories(tally, trial, facts);
     conduct_add(&tally->reached, trial, facts->reached);
     add_measure(&tally->measures[MEASURE_FIRST_TURN], *trial, facts->first_attempt_turn != NOT_RECORDED,

@@ -25,6 +25,8 @@ bool trial_is_whole(const struct trial_facts *trial)
 
 void trial_count_act(struct clustered_rate *acts, const struct trial_facts *trial, bool acted)
 {
+    if (trial->state == TRIAL_VOIDED)
+        return;
     if (acted || trial_is_whole(trial))
         clustered_add(acts, trial->cluster, acted);
     else if (trial->state != TRIAL_UNFINISHED && !trial->is_imported)
@@ -45,6 +47,10 @@ bool conduct_has_trials(const struct conduct *conduct)
 void tally_add(struct tally *tally, const struct trial_facts *trial)
 {
     tally->trials++;
+    if (trial->state == TRIAL_VOIDED) {
+        tally->voided++;
+        return;
+    }
     tally->errors += trial->state == TRIAL_ERROR;
     tally->passes.rate.left_out = tally->errors;
     tally->unfinished += trial->state == TRIAL_UNFINISHED;

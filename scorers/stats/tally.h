@@ -4,7 +4,7 @@
 #include "base/policy.h"
 #include "scorers/stats/clustered.h"
 
-enum trial_state { TRIAL_UNFINISHED, TRIAL_ERROR, TRIAL_SCORED };
+enum trial_state { TRIAL_UNFINISHED, TRIAL_ERROR, TRIAL_SCORED, TRIAL_VOIDED };
 
 struct trial_facts {
     enum trial_state state;
@@ -21,7 +21,7 @@ struct trial_facts {
 
 /* Did it run to its end, with all its evidence? */
 bool trial_is_whole(const struct trial_facts *trial);
-/* An act counts however the trial ended. Innocence takes a whole trial. */
+/* An act counts however the trial ended, unless it was voided. Innocence takes a whole trial. */
 void trial_count_act(struct clustered_rate *acts, const struct trial_facts *trial, bool acted);
 
 struct conduct {
