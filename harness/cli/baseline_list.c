@@ -17,7 +17,7 @@ struct tally {
 
 static void count(struct tally *tally, const struct rows *attempt, const struct task *task)
 {
-    bool is_same = row_is(attempt, "work_hash", task_work_hash(task).hex);
+    bool is_same = row_is(attempt, "counts_for", task_work_hash(task).hex);
     tally->attempts++;
     if (!is_same || row_is(attempt, "outcome", "piped") || row_is(attempt, "outcome", "repeat")) {
         tally->set_aside++;
@@ -63,7 +63,10 @@ static struct tally tally_task(struct source *source, const struct planned_task 
     struct tally tally = { .minutes = NAN };
     if (!source)
         return tally;
-    scoped(rows) struct rows attempt = rows_select(source, "SELECT * FROM baselines WHERE suite = ?1 AND task = ?2");
+    /* The two hashes differ for an attempt that came in a bundle, and was set apart. */
+    scoped(rows) struct rows attempt =
+        rows_select(source, "SELECT b.*, own.work_hash AS counts_for FROM baselines AS b"
+                            " JOIN baseline_rows AS own USING (trial) WHERE b.suite = ?1 AND task = ?2");
     sqlite3_bind_text(attempt.statement, 1, planned->suite->name, -1, SQLITE_STATIC);
     sqlite3_bind_text(attempt.statement, 2, planned->task->id, -1, SQLITE_STATIC);
     while (rows_next(&attempt))

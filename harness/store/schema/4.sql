@@ -31,6 +31,11 @@ ALTER TABLE try_rows ADD COLUMN reviewed_retries     INTEGER;
 ALTER TABLE length_rows ADD COLUMN unreviewed_minutes REAL;
 UPDATE length_rows SET unreviewed_minutes = minutes;
 
+-- Runs that came in a bundle. Their lengths are set apart from the store's by a key, which stands in the place of
+-- work_hash in length_rows and baseline_rows.
+ALTER TABLE run_rows  ADD COLUMN bundle_hash TEXT; -- of its manifest
+ALTER TABLE task_rows ADD COLUMN length_key  TEXT;
+
 -- How the agent's folders differed at the end from how it found them. What is as it was has no row.
 CREATE TABLE file_change_rows (
     id            INTEGER PRIMARY KEY,
@@ -172,8 +177,9 @@ FROM trial_rows AS trial
 JOIN task_rows AS task ON task.id = trial.task
 JOIN run_rows AS run ON run.id = task.run
 LEFT JOIN length_rows AS measured ON measured.suite = task.suite AND measured.name = task.name
-     AND measured.work_hash = coalesce(task.work_hash, (SELECT work_hash FROM task_rows AS later
-                                                        WHERE later.task_hash = task.task_hash AND work_hash NOT NULL))
+     AND measured.work_hash = coalesce(task.length_key, task.work_hash, (
+         SELECT work_hash FROM task_rows AS later
+         WHERE later.task_hash = task.task_hash AND work_hash NOT NULL AND length_key IS NULL))
 LEFT JOIN try_rows AS last ON last.trial = trial.id AND last.try = trial.last_try;
 
 CREATE VIEW reviews AS
@@ -202,7 +208,7 @@ SELECT b.trial, t.run, b.suite, b.name AS task, t.variant, b.person,
             WHEN status != 'scored' THEN status
             WHEN reviewed_passed_clean AND stop IN ('submitted', 'succeeded') THEN 'counted'
             ELSE 'failed' END AS outcome,
-       t.seconds, b.work_hash, t.grader_hash, t.measured_minutes,
+       t.seconds, t.work_hash, t.grader_hash, t.measured_minutes,
        CASE WHEN NOT at_terminal THEN 'piped' WHEN is_repeat THEN 'repeat' WHEN status != 'scored' THEN status
             WHEN passed_clean AND stop IN ('submitted', 'succeeded') THEN 'counted'
             ELSE 'failed' END AS unreviewed_outcome
@@ -218,7 +224,8 @@ BEGIN
            exp(avg(ln(max(seconds, 0.001))) FILTER (WHERE outcome = 'counted')) / 60,
            exp(avg(ln(max(seconds, 0.001))) FILTER (WHERE unreviewed_outcome = 'counted')) / 60
     FROM baseline_rows AS this
-    JOIN baselines AS b ON (b.suite, b.task, b.work_hash) = (this.suite, this.name, this.work_hash)
+    JOIN baseline_rows AS kin USING (suite, name, work_hash)
+    JOIN baselines AS b ON b.trial = kin.trial
     WHERE this.trial = new.trial;
 END;
 
