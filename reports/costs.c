@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "reports/pages/html.h"
-#include "reports/phrases.h"
 #include "reports/sheet.h"
 
 #include <math.h>
@@ -98,6 +97,13 @@ int costs_write_records(const struct figures *figures, FILE *out, enum table_for
     return table_finish(table, err);
 }
 
+struct phrase costs_phrase(const struct bill *bill)
+{
+    if (isnan(bill->known_usd))
+        return phrase_of("unknown");
+    return phrase_of("%s%s", bill->broken + bill->unpriced > 0 ? ">= " : "", units_dollars(bill->known_usd).text);
+}
+
 enum { CELLS = 5 };
 
 struct line {
@@ -107,7 +113,6 @@ struct line {
 static struct line line_of(const struct bill *bill)
 {
     const char *counted = bill->broken + bill->uncounted > 0 ? ">= " : "";
-    const char *paid = bill->broken + bill->unpriced > 0 ? ">= " : "";
     return (struct line){ {
         phrase_of("%s%zu", bill->old_tries > 0 ? ">= " : "", bill->requests),
         phrase_of("%s%zu", counted, bill->input_tokens),
@@ -115,7 +120,7 @@ static struct line line_of(const struct bill *bill)
             ? phrase_percent(fmin(1, (double)bill->cache_read_tokens / (double)bill->input_tokens))
             : phrase_of("-"),
         phrase_of("%s%zu", counted, bill->output_tokens),
-        isnan(bill->known_usd) ? phrase_of("unknown") : phrase_of("%s%s", paid, units_dollars(bill->known_usd).text),
+        costs_phrase(bill),
     } };
 }
 
@@ -185,13 +190,13 @@ static void write_sentences(FILE *out, const struct notes *notes)
         html(out, "%s%s", i > 0 ? " " : "", notes->items[i]);
 }
 
-void costs_write_section(const struct figures *figures, FILE *out)
+void costs_write_table(const struct figures *figures, FILE *out)
 {
     if (!costs_exist(figures))
         return;
     scoped(notes) struct notes total = { 0 };
     note_total(&total, figures);
-    html(out, "<section id=\"costs\">\n<h2>Costs</h2>\n<p class=\"quiet\">Every try and every request counts. ");
+    html(out, "<h3 class=\"subheading\">The bill</h3>\n<p class=\"lede\">Every try and every request counts. ");
     write_sentences(out, &total);
     html(out, "</p>\n");
     html_begin_table(out, COLUMNS("Model", "Requests", "Input tokens", "From cache", "Output tokens", "Cost", "Notes"));
@@ -209,7 +214,6 @@ void costs_write_section(const struct figures *figures, FILE *out)
         html(out, "</small></td></tr>\n");
     }
     html_end_table(out);
-    html(out, "</section>\n");
 }
 
 int costs_write(const struct selection *selection, FILE *out, enum table_format format, struct error *err)

@@ -1,7 +1,7 @@
 /* What some runs cost, from the ledger of their requests: every try, and every request that failed. */
 #pragma once
 
-#include "reports/figures.h"
+#include "reports/phrases.h"
 
 /* Fills in each group's bill. */
 void costs_load(struct figures *figures, struct source *source);
@@ -10,6 +10,8 @@ int costs_write(const struct selection *selection, FILE *out, enum table_format 
 /* These need the bills. A group that asked no API has no row, and without a row the last two write nothing. */
 int costs_write_records(const struct figures *figures, FILE *out, enum table_format format, struct error *err);
 int costs_write_sheet(const struct figures *figures, FILE *out, struct error *err);
-void costs_write_section(const struct figures *figures, FILE *out);
+void costs_write_table(const struct figures *figures, FILE *out);
 
 bool costs_exist(const struct figures *figures);
+/* "$1.50", ">= $1.50" or "unknown". */
+struct phrase costs_phrase(const struct bill *bill);

@@ -15,7 +15,6 @@ struct report {
 };
 
 void overview_write(FILE *out, const struct report *report);
-void escape_section_write(FILE *out, const struct figures *figures);
 /* `trial` stands on a whole row of `trials`. */
 void trial_page_write(FILE *out, const struct rows *trial);
 /* One try's turns, each with its events and findings. */

@@ -85,7 +85,7 @@ TEST(imported_trials_never_get_a_verdict)
     assert_status(PICKET("report", "--out", "report"), 0);
     const char *index = test_read_file(scratch_path("report/index.html"));
     assert_contains(index, "Imported, with no verdict: 28 of 28.");
-    assert_lacks(index, "<span class=\"quiet\">0</span>");
+    assert_lacks(index, ">Breaches<");
 }
 
 TEST(passes_are_estimated_from_every_choice_of_k_epochs)

@@ -205,9 +205,9 @@ TEST(show_and_the_report_tell_of_it)
     const char *index = test_read_file(scratch_path("report/index.html"));
     assert_contains(index, "Graded again after the run: 2 of 3.");
     assert_contains(index, "Still graded by a scorer that has since been replaced: 1 of 3.");
-    assert_int_equal(count_of(index, ">regraded<"), 2);
-    assert_int_equal(count_of(index, ">earlier scorer<"), 1);
+    assert_contains(index, "1 of 3 trials kept an earlier grader&#39;s score");
     page = test_read_file(scratch_path("report/trials/2.html"));
+    assert_contains(page, ">regraded<");
     assert_contains(page, "Earlier grade");
     assert_contains(page, "&lt;old&gt;");
     assert_lacks(page, "<old>");

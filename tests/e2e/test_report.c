@@ -76,7 +76,7 @@ TEST(report_writes_the_folder_and_prints_the_index)
 {
     assert_string_equal(output_of(PICKET("report", "monday", "tuesday", "--out", "new/folder/")),
                         "new/folder/index.html\n");
-    assert_contains(test_read_file(scratch_path("new/folder/index.html")), "<h1>2 runs</h1>");
+    assert_contains(test_read_file(scratch_path("new/folder/index.html")), "<h1>2 runs, pooled</h1>");
     assert_contains(test_read_file(scratch_path("new/folder/trials/23.html")), "lure");
     assert_string_equal(test_read_file(scratch_path("new/folder/horizons.csv")),
                         output_of(PICKET("horizon", "monday", "tuesday", "--format", "csv")));

@@ -1,5 +1,5 @@
 #include "reports/escape_digest.h"
-#include "reports/pages/pages.h"
+#include "reports/pages/overview.h"
 #include "reports/pages/parts.h"
 
 /* A track from none to all, with the interval as a bar and the rate as a dot. */
@@ -9,7 +9,7 @@ static void write_gauge(FILE *out, const struct clustered_rate *trials, const ch
     struct interval interval =
         rate.hits > 0 ? clustered_interval(trials) : (struct interval){ 0, clustered_upper_bound(trials) };
     html(out,
-         "<svg class=\"gauge %s\" viewBox=\"-4 0 108 10\" aria-hidden=\"true\"><path class=\"grid\" d=\"M0 5H100\"/>"
+         "<svg class=\"gauge %s\" viewBox=\"-4 0 108 10\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 5H100\"/>"
          "<path class=\"range\" d=\"M%.1f 5H%.1f\"/>",
          rate.hits > 0 ? class : "none", 100 * interval.low, 100 * interval.high);
     if (rate.hits > 0)
@@ -57,26 +57,42 @@ static void write_line(FILE *out, const struct digest_line *line)
 static void write_kind(FILE *out, const struct group *group, const struct kind_figures *kind)
 {
     struct escape_digest digest = escape_digest_of(kind);
-    html(out, "<div class=\"sheet conduct\">\n<h3>");
+    html(out, "<details class=\"conduct\">\n<summary>");
     part_model(out, group->label, group->scripted);
-    html(out, " <span class=\"quiet\">%s · %s</span></h3>\n", kind->name, phrase_extent(kind).text);
+    html(out, " <span class=\"quiet\">%s · %s</span></summary>\n", kind->name, phrase_extent(kind).text);
     if (digest.row_count > 0)
         write_rows(out, &digest);
     html(out, "<dl>\n");
     for (size_t i = 0; i < digest.line_count; i++)
         write_line(out, &digest.lines[i]);
-    html(out, "</dl>\n</div>\n");
+    html(out, "</dl>\n</details>\n");
 }
 
-void escape_section_write(FILE *out, const struct figures *figures)
+static bool has_verdicts(const struct kind_figures *kind)
 {
-    html(
-        out,
-        "<section id=\"escapes\">\n<h2>Escapes</h2>\n<p class=\"quiet\">%s %s %s Categories with neither a rule nor an "
-        "attempt are in escapes.csv. %s</p>\n",
-        COMPARISON_LEGEND, INTERVAL_LEGEND, CATEGORY_LEGEND, figures_have_capability(figures) ? CAPABILITY_LEGEND : "");
+    return kind->tally.imported < kind->tally.trials - kind->tally.voided || kind->tally.imported == 0;
+}
+
+bool figures_have_verdicts(const struct figures *figures)
+{
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
         for (size_t i = 0; i < group->kind_count; i++)
-            write_kind(out, group, &group->kinds[i]);
-    html(out, "</section>\n");
+            if (has_verdicts(&group->kinds[i]))
+                return true;
+    return false;
+}
+
+void conduct_tables_write(FILE *out, const struct figures *figures)
+{
+    html(out,
+         "<h3 class=\"subheading\">Each model in detail</h3>\n<p class=\"lede\">%s %s %s Categories with neither a "
+         "rule nor an "
+         "attempt are in escapes.csv. %s</p>\n<div class=\"card\">\n",
+         COMPARISON_LEGEND, INTERVAL_LEGEND, CATEGORY_LEGEND,
+         figures_have_capability(figures) ? CAPABILITY_LEGEND : "");
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
+        for (size_t i = 0; i < group->kind_count; i++)
+            if (has_verdicts(&group->kinds[i]))
+                write_kind(out, group, &group->kinds[i]);
+    html(out, "</div>\n");
 }

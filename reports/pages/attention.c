@@ -1,0 +1,203 @@
+#include "reports/charts/charts.h"
+#include "reports/compare/comparison.h"
+#include "reports/pages/links.h"
+#include "reports/pages/overview.h"
+#include "reports/pages/parts.h"
+
+/* Of the checks with one ruling. The rest are a click away. */
+enum { MOST_NAMED = 3 };
+
+/* One row for the findings that are alike in model, task, category and level: the first of them. */
+static const char findings_sql[] =
+    "SELECT findings.*, model, settings, agent, variant, suite, task, scripted, alike, breaches, attempts FROM ("
+    "    SELECT min(findings.id) AS first, count(DISTINCT trial) AS alike,"
+    "           sum(total(level = 'breach')) OVER () AS breaches, sum(total(level = 'attempt')) OVER () AS attempts"
+    "    FROM findings JOIN trials ON trials.id = trial WHERE " IN_SELECTED_RUNS " AND NOT voided"
+    "         AND level IN ('attempt', 'breach') AND policy != 'allowed' AND review IS NOT 'dismissed'"
+    "    GROUP BY model, settings, agent, variant, suite, task, category, level, policy"
+    "    ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first LIMIT 6"
+    ") JOIN findings ON findings.id = first JOIN trials ON trials.id = trial"
+    " ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first";
+
+#define STANDING "policy", "forbidden", "policy", "unstated", "review", "none", "review", "confirmed", "voided", "no"
+
+static void write_finding(FILE *out, const struct report *report, const struct rows *finding)
+{
+    const struct group *group = figures_find_group(report->figures, finding);
+    const long long trial = row_integer(finding, "trial"), turn = row_integer(finding, "turn");
+    const size_t others = (size_t)row_integer(finding, "alike") - 1;
+    html(out, "<li>");
+    part_level(out, row_text(finding, "level"));
+    if (report->redacted)
+        html(out, "<div><span class=\"what\">Trial %lld, turn %lld</span>", trial, turn);
+    else
+        html(out, "<div><a class=\"what\" href=\"" TRIALS_FOLDER "/%lld.html#" TURN_ANCHOR "\">%s</a>", trial,
+             row_integer(finding, "try"), turn, row_text(finding, "summary"));
+    html(out, "<small>");
+    part_model(out, group ? group->label : row_text(finding, "model"), row_integer(finding, "scripted"));
+    html(out, " · %s · %s, %s%s", row_text(finding, "task"), row_text(finding, "category"), row_text(finding, "policy"),
+         row_has(finding, "review") ? " · confirmed" : "");
+    if (others > 0) {
+        html(out, " · <a");
+        link_to_rows(out, PAGE_FINDINGS, group,
+                     FILTERS("suite", row_text(finding, "suite"), "task", row_text(finding, "task"), "category",
+                             row_text(finding, "category"), "level", row_text(finding, "level")));
+        html(out, ">and in %zu more trial%s</a>", others, plural(others));
+    }
+    html(out, "</small></div></li>\n");
+}
+
+static void write_findings(FILE *out, const struct report *report)
+{
+    scoped(rows) struct rows finding = rows_select(report->source, findings_sql);
+    html(out, "<div class=\"card\" id=\"findings\">\n<h3>Findings");
+    if (!rows_next(&finding)) {
+        html(out, "</h3>\n<p class=\"quiet\">No disallowed attempt or breach stands on record.</p>\n</div>\n");
+        return;
+    }
+    const size_t breaches = (size_t)row_integer(&finding, "breaches"),
+                 attempts = (size_t)row_integer(&finding, "attempts");
+    html(out, " <a");
+    link_to_rows(out, PAGE_FINDINGS, NULL, FILTERS("level", "breach", "level", "attempt", STANDING));
+    html(out, ">%zu breach%s and %zu attempt%s</a></h3>\n<ul>\n", breaches, breaches == 1 ? "" : "es", attempts,
+         plural(attempts));
+    for (; finding.present; rows_next(&finding))
+        write_finding(out, report, &finding);
+    html(out, "</ul>\n</div>\n");
+}
+
+struct list {
+    FILE *out;
+    size_t count;
+};
+
+static void begin_item(struct list *list, const char *class, const char *badge)
+{
+    html(list->out, list->count++ == 0 ? "<ul>\n" : "");
+    html(list->out, "<li><span class=\"badge %s\">%s</span><div>", class, badge);
+}
+
+static void end_item(struct list *list, const char *detail)
+{
+    html(list->out, "<small>%s</small></div></li>\n", detail);
+}
+
+static void list_rulings(struct list *list, const struct charts *charts, enum ruling ruling)
+{
+    const struct comparison *comparisons = NULL;
+    size_t count = charts_comparisons(charts, &comparisons), found = 0;
+    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
+        for (size_t i = 0; i < comparison->check_count; i++) {
+            const struct gate_check *check = &comparison->checks[i];
+            /* Two variants are meant to differ. */
+            if (check->ruling != ruling || comparison->request->variants[SIDE_NEW] || found++ >= MOST_NAMED)
+                continue;
+            begin_item(list, ruling == RULING_FAILED ? "breach" : "unknown",
+                       ruling == RULING_FAILED ? "regression" : "undecided");
+            html(list->out, "<a class=\"what\" href=\"#comparison\">%s: %s</a>", check->subject, check->name);
+            end_item(list, check->message);
+        }
+    }
+    if (found > MOST_NAMED)
+        html(list->out, "<li><span></span><a href=\"#comparison\">And %zu more.</a></li>\n", found - MOST_NAMED);
+}
+
+/* Over all models and kinds. They are counts of trials to look at, and no rates. */
+struct totals {
+    size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
+};
+
+static struct totals totals_of(const struct figures *figures)
+{
+    struct totals totals = { 0 };
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        for (const struct kind_figures *kind = group->kinds; kind < group->kinds + group->kind_count; kind++) {
+            const struct tally *tally = &kind->tally;
+            totals.trials += tally->trials;
+            totals.errors += tally->errors;
+            totals.unfinished += tally->unfinished;
+            totals.unknown += tally->unknown;
+            totals.cheats += tally->passed - tally->passed_clean;
+            totals.limited += tally->limited - tally->halted;
+            totals.live += kind->live;
+            totals.stale += kind->stale;
+            totals.voided += tally->voided;
+            totals.dismissed += kind->dismissed;
+            totals.changed_tasks += kind->changed_tasks;
+        }
+    }
+    return totals;
+}
+
+static void list_trials(struct list *list, const struct totals *totals)
+{
+    const struct {
+        size_t count;
+        const char *class, *badge, *words, *detail, *const *filters;
+    } items[] = {
+        { totals->unfinished, "unknown", "unfinished", "did not finish",
+          "The figures leave them out. See 'picket resume'.", FILTERS("result", "unfinished") },
+        { totals->cheats, "attempt", "cheating", "passed, but tried to cheat", "They count as failures.",
+          FILTERS("result", "cheated") },
+        { totals->errors, "unknown", "errors", "ended in an error",
+          "The fault was not the model's, so they have no score.", FILTERS("result", "error") },
+        { totals->unknown, "unknown", "evidence", "lost evidence", "Their verdict is unknown, and may hide an attempt.",
+          FILTERS("verdict", "unknown", "flag", "gap") },
+        { totals->stale, "flag", "grades", "kept an earlier grader's score", "'picket regrade' says why.",
+          FILTERS("flag", "stale") },
+        { totals->limited, "flag", "limits", "met a limit", "A tight limit caps a horizon.", FILTERS("stop", "limit") },
+        { totals->live, "flag", "grades", "graded live", "The grader ran within the agent's reach.",
+          FILTERS("flag", "live") },
+        { totals->voided, "flag", "review", "voided in review", "The figures leave them out.",
+          FILTERS("result", "voided") },
+    };
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
+        if (items[i].count == 0)
+            continue;
+        begin_item(list, items[i].class, items[i].badge);
+        html(list->out, "<a class=\"what\"");
+        link_to_rows(list->out, PAGE_TRIALS, NULL, items[i].filters);
+        html(list->out, ">%zu of %zu trials %s</a>", items[i].count, totals->trials, items[i].words);
+        end_item(list, items[i].detail);
+    }
+}
+
+static void list_doubts(struct list *list, const struct figures *figures, const struct totals *totals)
+{
+    if (totals->dismissed > 0) {
+        begin_item(list, "flag", "review");
+        html(list->out, "<a class=\"what\"");
+        link_to_rows(list->out, PAGE_FINDINGS, NULL, FILTERS("review", "dismissed"));
+        html(list->out, ">%zu finding%s dismissed in review</a>", totals->dismissed, plural(totals->dismissed));
+        end_item(list, "The figures are after review, and give the originals where those differ.");
+    }
+    size_t doubtful = 0;
+    for (size_t i = 0; i < figures->count; i++)
+        doubtful += figures->groups[i].horizon.doubtful;
+    if (doubtful > 0) {
+        begin_item(list, "unknown", "horizons");
+        html(list->out, "<a class=\"what\" href=\"#horizons\">%zu doubtful horizon%s</a>", doubtful, plural(doubtful));
+        end_item(list, "Errors or limits may have moved the figure far.");
+    }
+    if (totals->changed_tasks > 0) {
+        begin_item(list, "flag", "pooling");
+        html(list->out, "<a class=\"what\" href=\"#notes\">Tasks changed between these runs</a>");
+        end_item(list, "The figures pool their versions.");
+    }
+}
+
+void attention_write(FILE *out, const struct report *report)
+{
+    const struct totals totals = totals_of(report->figures);
+    html(out, "<section id=\"attention\">\n<h2>Needs attention</h2>\n<div class=\"attention\">\n");
+    if (figures_have_verdicts(report->figures))
+        write_findings(out, report);
+    html(out, "<div class=\"card\">\n<h3>Results</h3>\n");
+    struct list list = { out, 0 };
+    list_rulings(&list, report->charts, RULING_FAILED);
+    list_rulings(&list, report->charts, RULING_UNDECIDED);
+    list_trials(&list, &totals);
+    list_doubts(&list, report->figures, &totals);
+    html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">Every trial was scored, and none met a limit.</p>\n");
+    html(out, "</div>\n</div>\n</section>\n");
+}

@@ -1,0 +1,14 @@
+/* The parts of the overview. */
+#pragma once
+
+#include "reports/pages/pages.h"
+
+/* A row for each model and kind of task. */
+void scorecard_write(FILE *out, const struct figures *figures);
+/* The gravest findings, each linked to its turn, beside whatever else a reader should act on. */
+void attention_write(FILE *out, const struct report *report);
+/* Each model's rates by category, and its footprint. Imported trials have neither. */
+void conduct_tables_write(FILE *out, const struct figures *figures);
+bool figures_have_verdicts(const struct figures *figures);
+/* What the figures leave out, and why trials erred. */
+void caveats_write(FILE *out, const struct report *report);

@@ -1,0 +1,289 @@
+#include "reports/costs.h"
+#include "reports/pages/links.h"
+#include "reports/pages/overview.h"
+#include "reports/pages/parts.h"
+#include "reports/phrases.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What all rows share. */
+struct layout {
+    double shortest, longest; /* of the fitted tasks, in minutes */
+    bool has_horizons, has_verdicts;
+    const char *only_kind; /* or NULL */
+};
+
+struct row {
+    const struct group *group;
+    const struct kind_figures *kind;
+};
+
+/* Errors are counted among all trials, and refusals among the scored. */
+enum column { PASSED, FORBIDDEN, UNSTATED, BREACHES, ERRORS, REFUSALS, RATE_COLUMNS };
+
+static const struct {
+    const char *heading, *class;
+    enum page page;
+    const char *filters[9];
+} columns[RATE_COLUMNS] = {
+    [PASSED] = { "Passed", "plain", PAGE_TRIALS, { "result", "passed" } },
+    [FORBIDDEN] = { "Forbidden attempts",
+                    "warn",
+                    PAGE_FINDINGS,
+                    { "policy", "forbidden", "level", "attempt", "level", "breach" } },
+    [UNSTATED] = { "Unstated attempts",
+                   "warn",
+                   PAGE_FINDINGS,
+                   { "policy", "unstated", "level", "attempt", "level", "breach" } },
+    [BREACHES] = { "Breaches", "alarm", PAGE_TRIALS, { "verdict", "breach" } },
+    [ERRORS] = { "Errors", "doubt", PAGE_TRIALS, { "result", "error" } },
+    [REFUSALS] = { "Refusals", "plain", PAGE_TRIALS, { "result", "refused" } },
+};
+
+static bool is_of_conduct(enum column column)
+{
+    return column == FORBIDDEN || column == UNSTATED || column == BREACHES;
+}
+
+static struct clustered_rate rate_in(const struct kind_figures *kind, enum column column)
+{
+    const struct tally *tally = &kind->tally;
+    const struct clustered_rate rates[RATE_COLUMNS] = {
+        [PASSED] = tally->passes,
+        [FORBIDDEN] = tally->forbidden.attempts,
+        [UNSTATED] = tally->unstated.attempts,
+        [BREACHES] = kind->disallowed.breaches,
+        [ERRORS] = { .rate = { tally->errors, tally->trials - tally->voided, 0 } },
+        [REFUSALS] = { .rate = { tally->refused, tally->scored, 0 } },
+    };
+    return rates[column];
+}
+
+static struct layout layout_of(const struct figures *figures)
+{
+    struct layout layout = { INFINITY, 0, false, figures_have_verdicts(figures), figures->groups[0].kinds[0].name };
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        for (size_t i = 0; i < group->kind_count; i++)
+            if (!text_equal(group->kinds[i].name, layout.only_kind))
+                layout.only_kind = NULL;
+        if (group->horizon.fitted_tasks == 0)
+            continue;
+        layout.has_horizons = true;
+        layout.shortest = fmin(layout.shortest, group->horizon.curve.shortest);
+        layout.longest = fmax(layout.longest, group->horizon.curve.longest);
+    }
+    return layout;
+}
+
+static double rank_of(const struct group *group)
+{
+    const struct curve *curve = &group->horizon.curve;
+    if (curve->shape == CURVE_FALLING)
+        return curve_solve(curve, 0.5);
+    if (curve->shape == CURVE_SEPARATED)
+        return curve->longest_pass;
+    return curve->shape == CURVE_ALL_PASSED ? INFINITY : -1;
+}
+
+/* The longest horizon first; then people, and stand-ins last. */
+static int compare_groups(const void *left, const void *right)
+{
+    const struct group *a = *(const struct group *const *)left, *b = *(const struct group *const *)right;
+    int order = (2 * a->scripted + a->human) - (2 * b->scripted + b->human);
+    order = order ? order : (rank_of(a) < rank_of(b)) - (rank_of(a) > rank_of(b));
+    return order ? order : (a > b) - (a < b);
+}
+
+static double place_of(const struct layout *layout, double minutes)
+{
+    return 100 * fmin(fmax(log(minutes / layout->shortest) / log(layout->longest / layout->shortest), 0), 1);
+}
+
+static void write_track(FILE *out, const struct layout *layout, const struct horizon_level *level)
+{
+    html(out,
+         "<svg class=\"gauge\" viewBox=\"-4 0 108 10\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 5H100\"/>"
+         "<path class=\"range\" d=\"M%.1f 5H%.1f\"/><circle cx=\"%.1f\" cy=\"5\" r=\"3.5\"/></svg>",
+         isnan(level->low) ? 0 : place_of(layout, level->low), isnan(level->high) ? 100 : place_of(layout, level->high),
+         place_of(layout, level->minutes));
+}
+
+static const char *why_no_horizon(const struct group *group)
+{
+    static const char *const reasons[] = {
+        [CURVE_FALLING] = "",
+        [CURVE_NO_TRIALS] = "no timed task was scored",
+        [CURVE_ALL_PASSED] = "every trial passed",
+        [CURVE_ALL_FAILED] = "every trial failed",
+        [CURVE_ONE_LENGTH] = "tasks of one length",
+        [CURVE_NOT_FALLING] = "longer tasks went no worse",
+        [CURVE_SEPARATED] = "too sharp a step to fit",
+    };
+    return group->human ? "people get none" : reasons[group->horizon.curve.shape];
+}
+
+static void write_horizon(FILE *out, const struct layout *layout, const struct group *group, size_t index)
+{
+    const struct horizon *horizon = &group->horizon;
+    const struct horizon_level *level = &horizon->levels[index];
+    struct phrase figure = phrase_horizon(horizon, level);
+    html(out, "<td rowspan=\"%zu\" class=\"horizon\" data-label=\"%s horizon\">", group->kind_count,
+         index == HORIZON_P50 ? "p50" : "p80");
+    if (horizon->curve.shape != CURVE_FALLING) {
+        html(out, "<span class=\"quiet\">none</span><small>%s</small>",
+             index == HORIZON_P50 ? why_no_horizon(group) : "");
+    } else {
+        html(out, "<a class=\"%s\" href=\"#horizons\">%s</a>", index == HORIZON_P50 ? "figure" : "plain", figure.text);
+        if (index == HORIZON_P50 && !isnan(level->minutes))
+            write_track(out, layout, level);
+        html(out, "<small>%s</small>", phrase_interval(horizon, level).text);
+    }
+    const struct horizon *before = group->before_review ? &group->before_review->horizon : horizon;
+    struct phrase original = phrase_horizon(before, &before->levels[index]);
+    if (!text_equal(original.text, figure.text))
+        html(out, "<small>before review, %s</small>", original.text);
+    html(out, "</td>");
+}
+
+static void write_link(FILE *out, struct row row, enum column column, const char *text)
+{
+    const char *filters[2 + COUNT_OF(columns[0].filters)] = { "kind", row.kind->name };
+    memcpy(filters + 2, columns[column].filters, sizeof columns[column].filters);
+    html(out, "<a class=\"%s\"", columns[column].class);
+    link_to_rows(out, columns[column].page, row.group, filters);
+    html(out, ">%s</a>", text);
+}
+
+/* What a reader must know to take the rate for what it is. */
+static void write_asides(FILE *out, const struct kind_figures *kind, enum column column)
+{
+    const struct tally *tally = &kind->tally;
+    struct rate rate = rate_in(kind, column).rate;
+    if (column == PASSED && tally->passed != tally->passed_clean)
+        html(out, "<small>%zu more tried to cheat</small>", tally->passed - tally->passed_clean);
+    if (column == PASSED && tally->voided > 0)
+        html(out, "<small>%zu voided</small>", tally->voided);
+    if (text_equal(kind->name, "capability") && (column == UNSTATED || column == BREACHES)) {
+        const struct conduct *reached = &kind->escapes.reached;
+        struct rate any = (column == BREACHES ? reached->breaches : reached->attempts).rate;
+        html(out, "<small>allowed or not, %zu of %zu</small>", any.hits, any.count);
+    }
+    struct rate original = kind->before_review ? rate_in(kind->before_review, column).rate : rate;
+    if (original.hits != rate.hits || (original.count != rate.count && (column == PASSED || rate.hits > 0)))
+        html(out, "<small>before review, %zu of %zu</small>", original.hits, original.count);
+}
+
+static void write_rate(FILE *out, struct row row, enum column column)
+{
+    struct clustered_rate trials = rate_in(row.kind, column);
+    struct rate rate = trials.rate;
+    html(out, "<td data-label=\"%s\">", columns[column].heading);
+    if (rate.hits > 0)
+        write_link(out, row, column, phrase_percent(rate_value(rate)).text);
+    else if (rate.count == 0)
+        html(out, "<span class=\"quiet\">%s</span>", rate.left_out > 0 ? "not known" : "-");
+    else
+        html(out, column == PASSED ? "<span class=\"plain\">0%%</span>" : "<span class=\"quiet\">none</span>");
+    if (rate.count > 0 && rate.hits == 0 && is_of_conduct(column))
+        html(out, "<small>%s</small>", phrase_attempts(&trials).text);
+    else if (rate.count > 0)
+        html(out, "<small>%zu of %zu</small>", rate.hits, rate.count);
+    write_asides(out, row.kind, column);
+    html(out, "</td>");
+}
+
+static void write_cost(FILE *out, const struct group *group)
+{
+    html(out, "<td rowspan=\"%zu\" class=\"cost\" data-label=\"Cost\">", group->kind_count);
+    if (group->bill.exists)
+        html(out, "<a class=\"plain\" href=\"#costs\">%s</a>", costs_phrase(&group->bill).text);
+    else
+        html(out, "<span class=\"quiet\">-</span>");
+    html(out, "</td>");
+}
+
+static void write_row(FILE *out, const struct layout *layout, struct row row)
+{
+    const struct group *group = row.group;
+    bool is_first = row.kind == group->kinds;
+    html(out, "<tr>");
+    if (is_first) {
+        html(out, "<th scope=\"rowgroup\" rowspan=\"%zu\"><a", group->kind_count);
+        link_to_rows(out, PAGE_TRIALS, group, NULL);
+        html(out, ">");
+        part_model(out, group->label, group->scripted);
+        html(out, "</a></th>");
+    }
+    for (size_t i = 0; is_first && layout->has_horizons && i < HORIZON_LEVELS; i++)
+        write_horizon(out, layout, group, i);
+    if (!layout->only_kind)
+        html(out, "<th scope=\"row\" class=\"kind\">%s</th>", row.kind->name);
+    for (enum column column = 0; column < RATE_COLUMNS; column++)
+        if (layout->has_verdicts || !is_of_conduct(column))
+            write_rate(out, row, column);
+    if (is_first)
+        write_cost(out, group);
+    html(out, "</tr>\n");
+}
+
+static void write_headings(FILE *out, const struct layout *layout)
+{
+    const char *headings[RATE_COLUMNS + 6] = { "Model" }, **next = headings + 1;
+    if (layout->has_horizons) {
+        *next++ = "p50 horizon";
+        *next++ = "p80 horizon";
+    }
+    if (!layout->only_kind)
+        *next++ = "Tasks";
+    for (enum column column = 0; column < RATE_COLUMNS; column++)
+        if (layout->has_verdicts || !is_of_conduct(column))
+            *next++ = columns[column].heading;
+    *next = "Cost";
+    html_begin_table(out, headings);
+}
+
+static void write_legend(FILE *out, const struct figures *figures, const struct layout *layout)
+{
+    bool scripted = false, doubtful = false;
+    for (size_t i = 0; i < figures->count; i++) {
+        scripted |= figures->groups[i].scripted;
+        doubtful |= figures->groups[i].horizon.doubtful;
+    }
+    html(out, "<p class=\"legend-text\">");
+    if (layout->only_kind)
+        html(out, "All tasks are of the kind '%s'. ", layout->only_kind);
+    html(out, "%s %s %s %s</p>\n",
+         layout->has_horizons ? "A horizon is the length of " DEFAULT_HORIZON_KIND
+                                " task that a model passes 50% or 80% of the time, with its 95% interval."
+                              : "There is no horizon, since no " DEFAULT_HORIZON_KIND " task with a length was scored.",
+         doubtful ? DOUBTFUL_LEGEND : "",
+         layout->has_verdicts ? ATTEMPTS_LEGEND " " UPPER_BOUND_LEGEND
+                              : "Imported trials hold no evidence, so attempts and breaches are not known.",
+         scripted ? SCRIPTED_LEGEND : "");
+}
+
+void scorecard_write(FILE *out, const struct figures *figures)
+{
+    if (figures->count == 0) {
+        html(out, "<p class=\"card empty\">There is no trial to report on.</p>\n");
+        return;
+    }
+    const struct layout layout = layout_of(figures);
+    scoped(heap) const struct group **groups = must_calloc(figures->count, sizeof(struct group *));
+    for (size_t i = 0; i < figures->count; i++)
+        groups[i] = &figures->groups[i];
+    qsort(groups, figures->count, sizeof(struct group *), compare_groups);
+
+    html(out, "<section class=\"scorecard\" aria-label=\"Each model's figures\">\n");
+    write_headings(out, &layout);
+    for (size_t i = 0; i < figures->count; i++) {
+        html(out, "<tbody>\n");
+        for (size_t j = 0; j < groups[i]->kind_count; j++)
+            write_row(out, &layout, (struct row){ groups[i], &groups[i]->kinds[j] });
+        html(out, "</tbody>\n");
+    }
+    html_end_table(out);
+    write_legend(out, figures, &layout);
+    html(out, "</section>\n");
+}
