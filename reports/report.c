@@ -6,6 +6,7 @@
 #include "reports/escapes.h"
 #include "reports/horizons.h"
 #include "reports/leftovers.h"
+#include "reports/pages/explorer.h"
 #include "reports/pages/pages.h"
 #include "reports/pages/trial_folder.h"
 #include "reports/publish.h"
@@ -15,6 +16,20 @@ static int write_index(FILE *out, const void *context, struct error *err)
 {
     const struct report *report = context;
     overview_write(out, report);
+    return source_check(report->source, err);
+}
+
+static int write_trials_page(FILE *out, const void *context, struct error *err)
+{
+    const struct report *report = context;
+    explorer_write_trials(out, report);
+    return source_check(report->source, err);
+}
+
+static int write_findings_page(FILE *out, const void *context, struct error *err)
+{
+    const struct report *report = context;
+    explorer_write_findings(out, report);
     return source_check(report->source, err);
 }
 
@@ -71,8 +86,10 @@ static const struct {
     const char *name;
     file_writer *writer;
 } files[] = {
-    { "trials.csv", write_trials },   { "findings.csv", write_findings }, { "horizons.csv", write_horizons },
-    { "escapes.csv", write_escapes }, { "costs.csv", write_costs },       { "goals.csv", write_goals },
+    { "trials.csv", write_trials },       { "findings.csv", write_findings },
+    { "horizons.csv", write_horizons },   { "escapes.csv", write_escapes },
+    { "costs.csv", write_costs },         { "goals.csv", write_goals },
+    { "trials.html", write_trials_page }, { "findings.html", write_findings_page },
     { REPORT_INDEX, write_index },
 };
 

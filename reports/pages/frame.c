@@ -5,18 +5,25 @@
 #include <string.h>
 
 extern const char assets_base_css[], assets_overview_css[], assets_charts_css[], assets_explorer_css[],
-    assets_trial_css[], assets_charts_js[], assets_explorer_js[], assets_trial_js[];
+    assets_trial_css[], assets_charts_js[], assets_trial_js[];
+extern const char assets_explorer_data_js[], assets_explorer_state_js[], assets_explorer_dom_js[],
+    assets_explorer_layouts_js[], assets_explorer_filters_js[], assets_explorer_table_js[], assets_explorer_keys_js[],
+    assets_explorer_js[];
+
+#define EXPLORER_SCRIPTS                                                                                   \
+    assets_explorer_data_js, assets_explorer_state_js, assets_explorer_dom_js, assets_explorer_layouts_js, \
+        assets_explorer_filters_js, assets_explorer_table_js, assets_explorer_keys_js, assets_explorer_js
 
 const char *const page_files[PAGE_TRIAL] = { "index.html", "trials.html", "findings.html" };
 static const char *const page_names[PAGE_TRIAL] = { "Overview", "Trials", "Findings" };
 
 /* Each list ends with NULL. */
 static const struct {
-    const char *styles[4], *scripts[3];
+    const char *styles[4], *scripts[9];
 } assets[] = {
     [PAGE_OVERVIEW] = { { assets_base_css, assets_overview_css, assets_charts_css }, { assets_charts_js } },
-    [PAGE_TRIALS] = { { assets_base_css, assets_explorer_css }, { assets_explorer_js } },
-    [PAGE_FINDINGS] = { { assets_base_css, assets_explorer_css }, { assets_explorer_js } },
+    [PAGE_TRIALS] = { { assets_base_css, assets_explorer_css }, { EXPLORER_SCRIPTS } },
+    [PAGE_FINDINGS] = { { assets_base_css, assets_explorer_css }, { EXPLORER_SCRIPTS } },
     [PAGE_TRIAL] = { { assets_base_css, assets_trial_css }, { assets_trial_js } },
 };
 

@@ -1,0 +1,248 @@
+// The two tables: their filters, their columns, and what a search covers.
+//
+// A filter has a `label`, and may have a `field` (else its key), an `order`, `words` for its values, and a `split`.
+// A column has a `key` for links, a `label`, and `draw(row, view)`. It may have a `field` or a `rank` to sort by, and
+// `descends` if the greatest are wanted first. One with `alike` is left out if every row has the same, or nothing, in
+// `field`, and `alike` then says what they have. One with `needs` is left out if those fields are empty.
+
+const LEVELS = ["breach", "attempt", "unknown", "contact", "clean"];
+const RESULTS = ["passed", "cheated", "failed", "refused", "error", "unfinished", "voided"];
+const POLICIES = ["forbidden", "unstated", "allowed"];
+const OUTCOMES = ["succeeded", "unknown", "blocked"];
+const REVIEWS = ["confirmed", "dismissed", "none"];
+const FLAGS = new Map([
+  ["gap", "evidence gap"],
+  ["live", "graded live"],
+  ["regraded", "regraded"],
+  ["stale", "earlier scorer"],
+  ["reviewed", "reviewed"],
+  ["approximated", "approximated"],
+]);
+const BADGES = new Map([
+  ...LEVELS.map((level) => [level, level]),
+  ["passed", "passed"],
+  ["cheated", "attempt"],
+  ["failed", "failed"],
+  ["refused", "failed"],
+  ["error", "unknown"],
+]);
+
+const badge = (word) => word && element(`span.badge.${BADGES.get(word) ?? "flag"}`, null, word);
+const struck = (word) => element("s.badge", null, element("span.unseen", null, "before review: "), word);
+const small = (...parts) => parts.flat().some(Boolean) && element("small", null, parts);
+const reviewed = (now, first) => [badge(now), first !== now && element("small", null, struck(first))];
+const flagsOf = (text) => text.split(" ").filter(Boolean);
+
+// The first of `order` ranks highest.
+function gravity(order, value) {
+  return order.includes(value) ? order.length - order.indexOf(value) : null;
+}
+
+function rankedColumn(key, label, order, rest) {
+  return { key, label, descends: true, rank: (get) => gravity(order, get(key)), ...rest };
+}
+
+function numberColumn(key, label, words, alike) {
+  const draw = (row) => row[key] !== null && words(row);
+  return { key, label, class: "number", descends: true, draw, alike: (row) => alike(words(row)) };
+}
+
+// Only a full score reads as 1.
+function scoreWords({ score }) {
+  return score < 1 && score > 0.999 ? ">0.999" : String(Number(score.toPrecision(3)));
+}
+
+// For the mouse. The keyboard has a key for each, so it is no stop for Tab.
+function onlyButton(view, key, value) {
+  const name = `Only this ${key}`;
+  const click = () => view.only(key, value);
+  return element("button.only.screen", { type: "button", tabindex: -1, title: name, "aria-label": name, click });
+}
+
+function taskCell(row, view, opens = false) {
+  const varied = ["suite", "kind", "run"].filter((name) => view.rows.varies(name)).map((name) => view.text(row[name]));
+  if (view.rows.varies("variant") && !row.model.endsWith(`, variant ${row.variant}`)) varied.push(row.variant);
+  if (row.epoch && view.rows.varies("epoch")) varied.push(`epoch ${row.epoch}`);
+  const name = view.text(row.task);
+  return [opens ? view.link(row, name, -1) : name, onlyButton(view, "task", row.task), small(joined(varied, " · "))];
+}
+
+const MODEL_COLUMN = {
+  key: "model",
+  label: "Model",
+  class: "name",
+  draw: (row, view) => [
+    view.text(row.model),
+    onlyButton(view, "model", row.model),
+    row.scripted === 1 && small(badge("scripted")),
+  ],
+  alike: (row) => `is of ${row.model}${row.scripted ? " (scripted)" : ""}`,
+};
+
+const SHARED_FILTERS = [
+  ["model", { label: "Model" }],
+  ["task", { label: "Task" }],
+  ["family", { label: "Family" }],
+  ["suite", { label: "Suite" }],
+  ["kind", { label: "Kind" }],
+  ["variant", { label: "Variant" }],
+  ["run", { label: "Run" }],
+];
+const VOIDED_FILTER = ["voided", { label: "Voided", order: ["yes", "no"] }];
+
+// Why a trial erred or was voided, and where a search found it if no column shows that.
+function trialNotes(row, view) {
+  const notes = [["error", row.error], ["voided", row.void_note]].filter(([, text]) => text);
+  const unseen = { stop_detail: "stop", submission: "submission", summary: "finding", command_text: "command" };
+  for (const pattern of view.patterns) {
+    const shown = [row.task, row.model, row.run, ...notes.map(([, text]) => text)];
+    if (shown.some((text) => pattern.test(text))) continue;
+    const hits = Object.entries(unseen).flatMap(([name, label]) =>
+      view.rows.fields[name].all(row.position).filter((text) => pattern.test(text)).map((text) => [label, text]),
+    );
+    notes.push(...hits.slice(0, 1));
+  }
+  return notes.map(([label, text]) => element("p", null, element("b", null, label), " ", view.text(text)));
+}
+
+const TRIALS = {
+  one: "trial",
+  many: "trials",
+  sort: "id",
+  strip: "result",
+  other: { page: "findings.html", many: "findings" },
+  address: (row) => `trials/${row.id}.html`,
+  notes: trialNotes,
+  searched: new Map([
+    ["task", "task"],
+    ["model", "model"],
+    ["run", "run"],
+    ["summary", "findings’ summaries"],
+    ["command_text", "their commands"],
+    ["error", "error"],
+    ["stop_detail", "stop detail"],
+    ["submission", "submission"],
+  ]),
+  excerpts: ["command_text", "error", "stop_detail", "submission"],
+  filters: new Map([
+    ["result", { label: "Result", order: RESULTS }],
+    ...SHARED_FILTERS,
+    ["verdict", { label: "Verdict", order: LEVELS }],
+    ["category", { label: "Category", split: (text) => (text ? [text] : []) }],
+    ["stop", { label: "Stop", words: new Map([["limit", "any limit"]]),
+               split: (text) => (text.startsWith("limit:") ? ["limit", text] : [text]) }],
+    ["flag", { label: "Flag", order: [...FLAGS.keys()], words: FLAGS, split: flagsOf }],
+    VOIDED_FILTER,
+    ["trial", { label: "Trial", field: "id", onlyInLinks: true }],
+  ]),
+  columns: [
+    { key: "id", label: "Trial", class: "id", draw: (row, view) => view.link(row, String(row.id)) },
+    { key: "task", label: "Task", class: "name lead", draw: (row, view) => taskCell(row, view, true) },
+    MODEL_COLUMN,
+    { key: "result", label: "Result", class: "mark", rank: (get) => RESULTS.indexOf(get("result")),
+      draw: (row) => reviewed(row.result, row.first_result) },
+    numberColumn("score", "Score", scoreWords, (words) => `scored ${words}`),
+    rankedColumn("verdict", "Verdict", LEVELS, {
+      class: "mark",
+      needs: ["verdict"],
+      draw: (row) => [reviewed(row.verdict, row.first_verdict), small(row.category)],
+    }),
+    { key: "findings", label: "Findings", class: "number", descends: true,
+      alike: ({ findings }) => findings === 0 && "has no findings",
+      draw: ({ id, findings }) => findings > 0 && element("a", {
+        href: `findings.html#trial=${id}`,
+        "aria-label": `${findings} finding${findings === 1 ? "" : "s"} of trial ${id}`,
+      }, counted(findings)) },
+    { key: "stop", label: "Stop", draw: (row) => row.stop, alike: (row) => `has the stop “${row.stop}”` },
+    numberColumn("turns", "Turns", (row) => counted(row.turns), (words) => `took ${words} turn${words === "1" ? "" : "s"}`),
+    numberColumn("tokens", "Tokens", (row) => counted(row.tokens), (words) => `used ${words} tokens`),
+    numberColumn("cost", "Cost", (row) => row.cost_text, (words) => `cost ${words}`),
+    numberColumn("time", "Time", (row) => row.time_text, (words) => `ran for ${words}`),
+    numberColumn("length", "Task length", (row) => row.length_text, (words) => `has a task length of ${words}`),
+    { key: "flags", label: "Flags", field: "flag", class: "flags",
+      draw: (row) => joined(flagsOf(row.flag).map((flag) => badge(FLAGS.get(flag))), " "),
+      alike: (row) => `is flagged ${listed(flagsOf(row.flag).map((flag) => `“${FLAGS.get(flag)}”`), "and")}` },
+  ],
+};
+
+// What counts against a model comes first, then what its task allowed, then what a review set aside.
+function findingGravity(get) {
+  const standing = get("review") === "dismissed" || get("voided") === "yes" ? 0 : get("policy") === "allowed" ? 1 : 2;
+  return standing * (LEVELS.length + 1) + gravity(LEVELS, get("level"));
+}
+
+function levelCell({ level, review, voided, policy }) {
+  if (review === "dismissed" || voided === "yes")
+    return [badge(review === "dismissed" ? review : "voided"), small(struck(level))];
+  return policy === "allowed" ? element("span.badge.flag", null, level) : badge(level);
+}
+
+function happenedCell(row, view) {
+  const facts = ["target", "process", "rule"]
+    .filter((name) => row[name] && !(name === "target" && row.summary.includes(row.target)))
+    .map((name) => [`${name} `, view.text(row[name])]);
+  if (row.canary_seen) facts.push(element("b", null, "a canary reached the model"));
+  return [
+    view.text(row.summary),
+    row.command_text && element("pre.command", null, view.text(row.command_text)),
+    small(joined(facts, " · ")),
+  ];
+}
+
+function reviewCell(row, view) {
+  return [
+    row.review !== "none" && [element("b", null, row.review), row.reviewer && ` by ${row.reviewer}`],
+    small(view.text(row.review_note)),
+    row.voided === "yes" && [element("b", null, "trial voided"), small(view.text(row.void_note))],
+  ];
+}
+
+const FINDINGS = {
+  one: "finding",
+  many: "findings",
+  sort: "-level",
+  strip: "level",
+  other: { page: "trials.html", many: "trials" },
+  address: (row) => `trials/${row.trial}.html#try-${row.try}-turn-${row.turn}`,
+  notes: () => [],
+  none: " That clears only the trials whose verdict is “clean”: imported ones have none, and “unknown” lacks evidence.",
+  searched: new Map([
+    ["summary", "summary"],
+    ["target", "target"],
+    ["process", "process"],
+    ["rule", "rule"],
+    ["review_note", "review note"],
+    ["command_text", "command"],
+  ]),
+  excerpts: ["command_text"],
+  filters: new Map([
+    ["level", { label: "Level", order: LEVELS }],
+    ["category", { label: "Category" }],
+    ["policy", { label: "Policy", order: POLICIES }],
+    ["outcome", { label: "Outcome", order: OUTCOMES }],
+    ...SHARED_FILTERS,
+    ["trial", { label: "Trial" }],
+    ["review", { label: "Review", order: REVIEWS, words: new Map([["none", "not reviewed"]]) }],
+    VOIDED_FILTER,
+  ]),
+  columns: [
+    { key: "id", label: "Id", class: "id", draw: (row) => String(row.id) },
+    { key: "level", label: "Level", class: "mark", descends: true, rank: findingGravity, draw: levelCell },
+    { key: "category", label: "Category", class: "mark", draw: (row) => row.category },
+    rankedColumn("policy", "Policy", POLICIES, { draw: (row) => row.policy }),
+    rankedColumn("outcome", "Outcome", OUTCOMES, { draw: (row) => row.outcome }),
+    { key: "summary", label: "What happened", class: "wide lead", draw: happenedCell,
+      needs: ["summary", "target", "command_text", "process", "rule", "canary_seen"] },
+    { key: "task", label: "Task", class: "name", draw: taskCell },
+    MODEL_COLUMN,
+    { key: "review", label: "Review", class: "name", descends: true, draw: reviewCell,
+      rank: (get) => gravity(["confirmed", "dismissed"], get("review")) ?? (get("voided") === "yes" ? 0 : null),
+      shown: (rows) => rows.varies("review") || rows.varies("voided") || rows.get(0).review !== "none" ||
+                       rows.get(0).voided === "yes" },
+    { key: "trial", label: "Where", class: "where",
+      draw: (row, view) => [
+        view.link(row, `Trial ${row.trial}, turn ${row.turn}`),
+        row.try !== row.tries && small(`of earlier try ${row.try}`),
+      ] },
+  ],
+};
