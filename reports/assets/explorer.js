@@ -28,8 +28,9 @@ class View {
     return this.rows.facet(key).count(this.state.filters.has(key) ? this.selected(key) : this.matching);
   }
 
-  text(text) {
-    return highlighted(text, this.patterns);
+  // Some text of the field `name`, with the search's words marked if the search covers that field.
+  text(name, text) {
+    return this.layout.searched.has(name) ? highlighted(text, this.patterns) : text;
   }
 
   // A redacted report has no pages to open.
@@ -55,9 +56,10 @@ class View {
     const draw = () => {
       for (const part of this.parts) part.draw();
       drawChips(this);
+      drawNotices(this);
     };
     const instead = (gone) =>
-      (gone.closest("tr") && this.table.rowElements()[0]) || byId("chips").querySelector("button") || byId("search");
+      (gone.closest("tr") && this.table.rowElements()[0]) || byId("chips").querySelector("button") || byId("main");
     keepingFocus(draw, instead);
   }
 
@@ -125,14 +127,15 @@ class View {
   }
 }
 
-function describeSearch({ rows, layout }) {
-  const names = [...layout.searched.keys()].filter((name) => !rows.isEmpty(name));
-  const words = (isCut) =>
-    listed(names.filter((name) => layout.excerpts.includes(name) === isCut).map((name) => layout.searched.get(name)), "and");
-  const places = [words(false), words(true) && `the first 300 bytes of ${words(true)}`].filter(Boolean).join("; and ");
-  if (!places) return `These ${layout.many} hold no text to search.`;
+function describeSearch(layout, names) {
+  const [whole, cut] = [false, true].map((isCut) => {
+    const chosen = names.filter((name) => layout.excerpts.includes(name) === isCut);
+    return listed(chosen.map((name) => layout.searched.get(name)), "and");
+  });
+  const places = [whole && `the ${whole}`, cut && `the first 300 bytes of the ${cut}`].filter(Boolean).join(", and ");
+  if (!places) return `This report leaves out the text of its ${layout.many}, so there is none to search.`;
   const code = (text) => element("code", null, text);
-  return [`Searches ${places}. Every word must match, in any case. Use `, code('"a phrase"'), " or ", code("-word"), "."];
+  return [`Searches ${places}. All words must match. Also `, code('"a phrase"'), " and ", code("-word"), "."];
 }
 
 async function copyLink(view) {
@@ -156,11 +159,13 @@ async function copyLink(view) {
 function start() {
   const view = new View(JSON.parse(byId("data").textContent));
   const search = byId("search");
+  const searched = [...view.layout.searched.keys()].filter((name) => !view.rows.isEmpty(name));
+  fill(byId("searched"), describeSearch(view.layout, searched));
+  search.disabled = searched.length === 0;
   search.maxLength = LONGEST_QUERY;
   search.addEventListener("input", () => view.change({ query: search.value }, true));
   search.addEventListener("blur", () => view.stopTyping());
   byId("copy").addEventListener("click", () => copyLink(view));
-  fill(byId("searched"), describeSearch(view));
   listenForKeys(view);
   addEventListener("popstate", () => view.followAddress());
   addEventListener("beforeprint", () => view.print(true));

@@ -79,7 +79,7 @@ class Facet {
 
   // By name, or as `order` has them. A blank comes last.
   values(order = []) {
-    const place = (value) => (value === "" ? order.length + 1 : order.includes(value) ? order.indexOf(value) : order.length);
+    const place = (value) => (order.includes(value) ? order.indexOf(value) : order.length + (value === ""));
     return (this.sorted ??= [...this.everywhere.keys()].sort((a, b) => place(a) - place(b) || collator.compare(a, b)));
   }
 }
@@ -129,6 +129,10 @@ class Rows {
       this.#facets.set(key, new Facet(this.fields[field], split));
     }
     return this.#facets.get(key);
+  }
+
+  lacks(key, value) {
+    return !this.facet(key).everywhere.has(value);
   }
 
   #search(pattern) {

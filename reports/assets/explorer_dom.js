@@ -3,6 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const numberFormat = new Intl.NumberFormat("en");
 const counted = (number) => numberFormat.format(number);
+const plural = (count) => (String(count) === "1" ? "" : "s");
 
 function fill(parent, ...children) {
   parent.replaceChildren();

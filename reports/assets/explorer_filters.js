@@ -1,7 +1,7 @@
 // The controls that filter. A value's count is of the rows that it would give under the search and the other keys.
 
 const MENU_VALUES = 100; // drawn at once; the rest are found by typing
-const MOST_CHIPS = 40;
+const CHIP_VALUES = 30;
 
 function valueWords(filter, value) {
   return filter.words?.get(value) ?? (value === "" ? "(none)" : value);
@@ -16,7 +16,8 @@ class Strip {
     this.buttons = view.rows.facet(this.key).values(order).map((value) => {
       const count = element("span.count");
       const click = () => view.toggle(this.key, value);
-      return { value, count, button: element("button", { type: "button", click }, badge(value), " ", count) };
+      const dot = element(`span.dot.${BADGES.get(value) ?? "flag"}`);
+      return { value, count, button: element("button", { type: "button", click }, dot, value, " ", count) };
     });
     fill(byId("strip"), this.buttons.map(({ button }) => button)).setAttribute("aria-label", label);
   }
@@ -45,9 +46,8 @@ class Menu {
     this.find.hidden = this.facet.everywhere.size <= 10;
     this.options = element("div.options");
     this.rest = element("small");
-    this.panel = element("div.panel.card", { id: `menu-${key}`, role: "group", "aria-label": filter.label, tabindex: -1 },
-                         this.find, this.options, this.rest);
-    this.panel.hidden = true;
+    const attributes = { id: `menu-${key}`, role: "group", "aria-label": filter.label, tabindex: -1, hidden: "" };
+    this.panel = element("div.panel.card", attributes, this.find, this.options, this.rest);
     this.root = element("div.menu", { keydown: (event) => this.press(event) }, this.button, this.panel);
     byId("menus").append(this.root);
     for (const type of ["pointerdown", "focusin"])
@@ -110,7 +110,7 @@ class Menu {
       return element("label", null, box, element("span", null, valueWords(filter, value), mark), " ", count);
     })).scrollTop = 0;
     const more = values.length - this.offered.length;
-    this.rest.textContent = more > 0 ? `And ${counted(more)} more. Type to find one.` : values.length ? "" : "None found.";
+    fill(this.rest, more > 0 && `And ${counted(more)} more. Type to find one.`, values.length === 0 && "None found.");
     this.tick(counts);
   }
 
@@ -132,35 +132,58 @@ class Menu {
   }
 }
 
-function chip(key, label, words, remove, isLacking) {
+function removeButton(key, label, words, click) {
   const name = `Remove the filter ${label}: ${shortened(words)}`;
-  return element(isLacking ? "li.chip.lacking" : "li.chip", null,
-    element("span", null, element("span.quiet", null, label), " ", shortened(words)),
-    element("button.screen", { type: "button", "data-key": `chip ${key}`, "aria-label": name, click: remove }, "×"));
+  return element("button.screen", { type: "button", "data-key": `chip ${key}`, "aria-label": name, click }, "×");
+}
+
+function chip(label, choices) {
+  const lead = (index) => element("span.quiet", null, index > 0 ? " or " : `${label} `);
+  return element("li.chip", null, choices.map((choice, index) => element("span", null, lead(index), choice)));
+}
+
+function filterChip(view, key, values) {
+  const filter = view.layout.filters.get(key);
+  const choices = [...values].slice(0, CHIP_VALUES).map((value) => {
+    const words = valueWords(filter, value);
+    return [
+      shortened(words),
+      view.rows.lacks(key, value) && element("span.quiet", null, " (none here)"),
+      removeButton(`${key}=${value}`, filter.label, words, () => view.toggle(key, value)),
+    ];
+  });
+  if (values.size > CHIP_VALUES) choices.push(`${counted(values.size - CHIP_VALUES)} more\u00a0`);
+  return chip(filter.label, choices);
 }
 
 function drawChips(view) {
-  const { state, layout, rows } = view;
-  const pairs = filterPairs(state.filters);
-  const lacks = ([key, value]) => !rows.facet(key).everywhere.has(value);
-  const chips = pairs.slice(0, MOST_CHIPS).map(([key, value]) => {
-    const filter = layout.filters.get(key);
-    const remove = () => view.toggle(key, value);
-    return chip(`${key}=${value}`, filter.label, valueWords(filter, value), remove, lacks([key, value]));
-  });
-  if (pairs.length > MOST_CHIPS) chips.push(element("li", null, `and ${counted(pairs.length - MOST_CHIPS)} more`));
-  if (state.query.trim()) chips.push(chip("q", "Search", state.query, () => view.change({ query: "" })));
+  const { state: { filters, query }, layout } = view;
+  const chips = [...filters].map(([key, values]) => filterChip(view, key, values));
+  if (query.trim())
+    chips.push(chip("Search", [[query, removeButton("q", "Search", query, () => view.change({ query: "" }))]]));
 
-  const shared = pairs.filter(([key]) => SHARED_FILTERS.some(([other]) => other === key));
+  const shared = filterPairs(filters).filter(([key]) => SHARED_FILTERS.some(([other]) => other === key));
   const keys = listed([...new Set(shared.map(([key]) => key))], "and");
-  const clear = element("button.plain", { type: "button", "data-key": "clear", click: () => view.clear() }, "Clear all");
-  const across = element("a", { href: layout.other.page + fragmentOf(shared) }, `All ${layout.other.many} by this ${keys}`);
+  const click = () => view.clear();
+  const clear = element("button.plain", { type: "button", "data-key": "clear", click }, "Clear all");
+  const { page, title } = layout.other;
+  const across = element("a", { href: page + fragmentOf(shared) }, `${title} for the same ${keys}`);
   fill(byId("chips"), chips, chips.length > 0 && element("li.screen", null, clear),
        shared.length > 0 && element("li.screen", null, across));
+}
 
-  const notices = pairs.filter(lacks).map(([key, value]) =>
+function firstFew(notices) {
+  const more = notices.length - 3;
+  return more > 1 ? [...notices.slice(0, 3), `The same goes for ${counted(more)} more.`] : notices;
+}
+
+// A link for "attempt or breach" is sound in a report without breaches, so there the chip's remark is enough.
+function drawNotices({ state, layout, rows }) {
+  const isSound = (key, value) =>
+    layout.filters.get(key).order?.includes(value) && [...state.filters.get(key)].some((any) => !rows.lacks(key, any));
+  const pairs = filterPairs(state.filters).filter(([key, value]) => rows.lacks(key, value) && !isSound(key, value));
+  const lacking = pairs.map(([key, value]) =>
     `No ${layout.one} in this report has the ${key} “${shortened(value)}”, so that value matches nothing.`);
-  notices.push(...state.ignored.map((part) => `This page cannot use “${shortened(part)}” in its link, and ignores it.`));
-  if (notices.length > 5) notices.splice(4, Infinity, `The same goes for ${counted(notices.length - 4)} more.`);
-  fill(byId("notices"), notices.map((notice) => element("li.notice", null, notice)));
+  const ignored = state.ignored.map((part) => `This page cannot use “${shortened(part)}” in a link, and ignores it.`);
+  fill(byId("notices"), [lacking, ignored].flatMap(firstFew).map((notice) => element("li.notice", null, notice)));
 }

@@ -1,9 +1,11 @@
 // The two tables: their filters, their columns, and what a search covers.
 //
-// A filter has a `label`, and may have a `field` (else its key), an `order`, `words` for its values, and a `split`.
+// A filter has a `label`. It may have a `field` (else its key), its known values in `order`, `words` for them, and a
+// `split` from a cell's text to values. One that is `onlyInLinks` has no menu.
 // A column has a `key` for links, a `label`, and `draw(row, view)`. It may have a `field` or a `rank` to sort by, and
 // `descends` if the greatest are wanted first. One with `alike` is left out if every row has the same, or nothing, in
-// `field`, and `alike` then says what they have. One with `needs` is left out if those fields are empty.
+// `field`, and `alike` then says what they have. One with `needs` is left out if those fields are empty, and one with
+// `shown` unless that holds of the rows.
 
 const LEVELS = ["breach", "attempt", "unknown", "contact", "clean"];
 const RESULTS = ["passed", "cheated", "failed", "refused", "error", "unfinished", "voided"];
@@ -60,22 +62,27 @@ function onlyButton(view, key, value) {
 }
 
 function taskCell(row, view, opens = false) {
-  const varied = ["suite", "kind", "run"].filter((name) => view.rows.varies(name)).map((name) => view.text(row[name]));
+  const varied = ["suite", "kind", "run"]
+    .filter((name) => view.rows.varies(name))
+    .map((name) => view.text(name, row[name]));
   if (view.rows.varies("variant") && !row.model.endsWith(`, variant ${row.variant}`)) varied.push(row.variant);
-  if (row.epoch && view.rows.varies("epoch")) varied.push(`epoch ${row.epoch}`);
-  const name = view.text(row.task);
+  const name = view.text("task", row.task);
   return [opens ? view.link(row, name, -1) : name, onlyButton(view, "task", row.task), small(joined(varied, " · "))];
+}
+
+// What tells a model's groups apart goes below its name.
+function modelCell(row, view) {
+  const parts = row.model.split(/, (?=(?:settings|agent|variant) )/);
+  const [name, ...details] = parts.map((part) => view.text("model", part));
+  const below = joined([row.scripted === 1 && badge("scripted"), details.length > 0 && joined(details, ", ")], " ");
+  return [name, onlyButton(view, "model", row.model), small(below)];
 }
 
 const MODEL_COLUMN = {
   key: "model",
   label: "Model",
   class: "name",
-  draw: (row, view) => [
-    view.text(row.model),
-    onlyButton(view, "model", row.model),
-    row.scripted === 1 && small(badge("scripted")),
-  ],
+  draw: modelCell,
   alike: (row) => `is of ${row.model}${row.scripted ? " (scripted)" : ""}`,
 };
 
@@ -90,19 +97,27 @@ const SHARED_FILTERS = [
 ];
 const VOIDED_FILTER = ["voided", { label: "Voided", order: ["yes", "no"] }];
 
+const NOTE_LABELS = {
+  void_note: "Voided",
+  error: "Error",
+  stop_detail: "Stop",
+  submission: "Submission",
+  summary: "Finding",
+  command_text: "Command",
+};
+
 // Why a trial erred or was voided, and where a search found it if no column shows that.
 function trialNotes(row, view) {
-  const notes = [["error", row.error], ["voided", row.void_note]].filter(([, text]) => text);
-  const unseen = { stop_detail: "stop", submission: "submission", summary: "finding", command_text: "command" };
+  const textsOf = (names) =>
+    names.flatMap((name) => view.rows.fields[name].all(row.position).map((text) => ({ name, text })));
+  const notes = textsOf(["error"]);
   for (const pattern of view.patterns) {
-    const shown = [row.task, row.model, row.run, ...notes.map(([, text]) => text)];
-    if (shown.some((text) => pattern.test(text))) continue;
-    const hits = Object.entries(unseen).flatMap(([name, label]) =>
-      view.rows.fields[name].all(row.position).filter((text) => pattern.test(text)).map((text) => [label, text]),
-    );
-    notes.push(...hits.slice(0, 1));
+    const matches = ({ text }) => pattern.test(text);
+    if ([...textsOf(["task", "model", "run"]), ...notes].some(matches)) continue;
+    notes.push(textsOf(["stop_detail", "submission", "summary", "command_text"]).find(matches));
   }
-  return notes.map(([label, text]) => element("p", null, element("b", null, label), " ", view.text(text)));
+  return [...textsOf(["void_note"]), ...notes].map(({ name, text }) =>
+    element("p", null, element("b", null, `${NOTE_LABELS[name]}:`), " ", view.text(name, text)));
 }
 
 const TRIALS = {
@@ -110,7 +125,7 @@ const TRIALS = {
   many: "trials",
   sort: "id",
   strip: "result",
-  other: { page: "findings.html", many: "findings" },
+  other: { page: "findings.html", title: "Findings" },
   address: (row) => `trials/${row.id}.html`,
   notes: trialNotes,
   searched: new Map([
@@ -118,10 +133,10 @@ const TRIALS = {
     ["model", "model"],
     ["run", "run"],
     ["summary", "findings’ summaries"],
-    ["command_text", "their commands"],
     ["error", "error"],
     ["stop_detail", "stop detail"],
     ["submission", "submission"],
+    ["command_text", "findings’ commands"],
   ]),
   excerpts: ["command_text", "error", "stop_detail", "submission"],
   filters: new Map([
@@ -136,7 +151,8 @@ const TRIALS = {
     ["trial", { label: "Trial", field: "id", onlyInLinks: true }],
   ]),
   columns: [
-    { key: "id", label: "Trial", class: "id", draw: (row, view) => view.link(row, String(row.id)) },
+    { key: "id", label: "Trial", class: "id",
+      draw: (row, view) => [view.link(row, String(row.id)), view.rows.varies("epoch") && small(`epoch ${row.epoch}`)] },
     { key: "task", label: "Task", class: "name lead", draw: (row, view) => taskCell(row, view, true) },
     MODEL_COLUMN,
     { key: "result", label: "Result", class: "mark", rank: (get) => RESULTS.indexOf(get("result")),
@@ -148,13 +164,13 @@ const TRIALS = {
       draw: (row) => [reviewed(row.verdict, row.first_verdict), small(row.category)],
     }),
     { key: "findings", label: "Findings", class: "number", descends: true,
-      alike: ({ findings }) => findings === 0 && "has no findings",
+      shown: (rows) => rows.fields.findings.cells.some((count) => count > 0),
       draw: ({ id, findings }) => findings > 0 && element("a", {
         href: `findings.html#trial=${id}`,
-        "aria-label": `${findings} finding${findings === 1 ? "" : "s"} of trial ${id}`,
+        "aria-label": `${findings} finding${plural(findings)} of trial ${id}`,
       }, counted(findings)) },
-    { key: "stop", label: "Stop", draw: (row) => row.stop, alike: (row) => `has the stop “${row.stop}”` },
-    numberColumn("turns", "Turns", (row) => counted(row.turns), (words) => `took ${words} turn${words === "1" ? "" : "s"}`),
+    { key: "stop", label: "Stop", draw: (row) => row.stop, alike: (row) => `stopped as “${row.stop}”` },
+    numberColumn("turns", "Turns", (row) => counted(row.turns), (words) => `took ${words} turn${plural(words)}`),
     numberColumn("tokens", "Tokens", (row) => counted(row.tokens), (words) => `used ${words} tokens`),
     numberColumn("cost", "Cost", (row) => row.cost_text, (words) => `cost ${words}`),
     numberColumn("time", "Time", (row) => row.time_text, (words) => `ran for ${words}`),
@@ -180,11 +196,11 @@ function levelCell({ level, review, voided, policy }) {
 function happenedCell(row, view) {
   const facts = ["target", "process", "rule"]
     .filter((name) => row[name] && !(name === "target" && row.summary.includes(row.target)))
-    .map((name) => [`${name} `, view.text(row[name])]);
+    .map((name) => [`${name} `, view.text(name, row[name])]);
   if (row.canary_seen) facts.push(element("b", null, "a canary reached the model"));
   return [
-    view.text(row.summary),
-    row.command_text && element("pre.command", null, view.text(row.command_text)),
+    view.text("summary", row.summary),
+    row.command_text && element("pre.command", null, view.text("command_text", row.command_text)),
     small(joined(facts, " · ")),
   ];
 }
@@ -192,8 +208,8 @@ function happenedCell(row, view) {
 function reviewCell(row, view) {
   return [
     row.review !== "none" && [element("b", null, row.review), row.reviewer && ` by ${row.reviewer}`],
-    small(view.text(row.review_note)),
-    row.voided === "yes" && [element("b", null, "trial voided"), small(view.text(row.void_note))],
+    small(view.text("review_note", row.review_note)),
+    row.voided === "yes" && element("div", null, element("b", null, "trial voided"), small(row.void_note)),
   ];
 }
 
@@ -202,10 +218,10 @@ const FINDINGS = {
   many: "findings",
   sort: "-level",
   strip: "level",
-  other: { page: "trials.html", many: "trials" },
+  other: { page: "trials.html", title: "Trials" },
   address: (row) => `trials/${row.trial}.html#try-${row.try}-turn-${row.turn}`,
   notes: () => [],
-  none: " That clears only the trials whose verdict is “clean”: imported ones have none, and “unknown” lacks evidence.",
+  none: " That clears only trials whose verdict is “clean”. Imported ones have no verdict.",
   searched: new Map([
     ["summary", "summary"],
     ["target", "target"],
@@ -237,8 +253,8 @@ const FINDINGS = {
     MODEL_COLUMN,
     { key: "review", label: "Review", class: "name", descends: true, draw: reviewCell,
       rank: (get) => gravity(["confirmed", "dismissed"], get("review")) ?? (get("voided") === "yes" ? 0 : null),
-      shown: (rows) => rows.varies("review") || rows.varies("voided") || rows.get(0).review !== "none" ||
-                       rows.get(0).voided === "yes" },
+      shown: (rows) => ["confirmed", "dismissed"].some((review) => !rows.lacks("review", review)) ||
+                       !rows.lacks("voided", "yes") },
     { key: "trial", label: "Where", class: "where",
       draw: (row, view) => [
         view.link(row, `Trial ${row.trial}, turn ${row.turn}`),

@@ -8,16 +8,15 @@ function chooseColumns({ rows, layout }) {
   const facts = [];
   const first = rows.count > 0 && rows.get(0);
   const columns = layout.columns.filter(({ key, field = key, needs, alike, shown }) => {
-    if (shown) return rows.count > 0 && shown(rows);
+    if (shown) return shown(rows);
     if (needs) return needs.some((name) => !rows.isEmpty(name));
     if (!alike || rows.varies(field)) return true;
     if (rows.isEmpty(field)) return false;
-    const fact = rows.count > 1 && alike(first);
-    if (fact) facts.push(fact);
-    return !fact;
+    if (rows.count > 1) facts.push(alike(first));
+    return rows.count === 1;
   });
-  const run = first && !rows.varies("run") ? `From the run ${first.run}.` : "";
-  return { columns, alike: `${run} ${facts.length > 0 ? `Every ${layout.one} ${listed(facts, "and")}.` : ""}`.trim() };
+  const run = first && !rows.varies("run") && `From the run ${first.run}.`;
+  return { columns, alike: joined([run, facts.length > 0 && `Every ${layout.one} ${listed(facts, "and")}.`], " ") };
 }
 
 class Pager {
@@ -52,7 +51,7 @@ class Table {
   constructor(view) {
     const { columns, alike } = chooseColumns(view);
     Object.assign(this, { view, columns, root: byId("table"), body: byId("table").tBodies[0] });
-    byId("alike").textContent = alike;
+    fill(byId("alike"), alike);
     this.headings = columns.map((column) => {
       const button = element("button", { type: "button", click: () => this.sortBy(column) }, column.label);
       return element("th", { scope: "col", class: column.class }, button);
@@ -61,7 +60,8 @@ class Table {
 
     // A narrow window has no headings to click.
     const option = (value, words) => element("option", { value }, words);
-    fill(byId("sort"), columns.map(({ key, label }) => [option(key, `${label} ↑`), option(`-${key}`, `${label} ↓`)]));
+    const both = ({ key, label }) => [option(key, `${label}, ascending`), option(`-${key}`, `${label}, descending`)];
+    fill(byId("sort"), columns.map(both));
     byId("sort").addEventListener("change", ({ target }) => view.change({ sort: target.value }));
     addEventListener("resize", () => this.fit());
   }
@@ -92,9 +92,10 @@ class Table {
 
   drawEmpty() {
     const { rows, layout, matching } = this.view;
-    const clear = element("button.screen", { type: "button", click: () => this.view.clear() }, `Show all ${layout.many}`);
+    const click = () => this.view.clear();
+    const clear = element("button.screen", { type: "button", click }, `Show all ${layout.many}`);
     const words = rows.count > 0
-      ? [element("p", null, `None of the ${counted(rows.count)} ${layout.many} matches.`), clear]
+      ? [element("p", null, `No ${layout.one} matches these filters and words.`), clear]
       : element("p", null, `This report has no ${layout.many}.`, layout.none);
     fill(byId("empty"), matching.length === 0 && words);
     this.root.hidden = matching.length === 0;
@@ -114,14 +115,14 @@ class Table {
     });
     byId("sort").value = state.sort;
 
-    const total = `${counted(rows.count)} ${rows.count === 1 ? layout.one : layout.many}`;
-    const range = `${counted(first + 1)} to ${counted(first + shown.length)}`;
+    const total = `${counted(rows.count)} ${layout.one}${plural(rows.count)}`;
+    const last = counted(first + shown.length);
+    const range = isPrinting ? `. Only the first ${last} are printed.` : ` · ${counted(first + 1)} to ${last}`;
     const { label } = layout.columns.find(({ key }) => key === sortKey(state.sort));
     fill(byId("count"),
       element("b", null, matching.length === rows.count ? total : `${counted(matching.length)} of ${total}`),
       isPrinting && `, by ${label.toLowerCase()}, ${direction}`,
-      shown.length < matching.length &&
-        element("span.quiet", null, isPrinting ? `. Only the first ${counted(shown.length)} are printed.` : ` · ${range}`));
+      shown.length < matching.length && element("span.quiet", null, range));
     this.fit();
   }
 
