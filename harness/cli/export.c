@@ -1,10 +1,12 @@
 #include "reports/export/export.h"
 
 #include "base/interrupt.h"
+#include "harness/bundle/bundle.h"
 #include "harness/cli/runs.h"
 #include "harness/store/store.h"
 #include "harness/suite/task.h"
 
+#include <signal.h>
 #include <sqlite3.h>
 
 static const struct format {
@@ -12,6 +14,8 @@ static const struct format {
     int (*write)(const struct export_request *request, struct error *err);
     bool has_one_kind;
 } formats[] = {
+    { "atif", export_atif, false },
+    { "bundle", export_bundle, false },
     { "metr", export_metr, true },
 };
 
@@ -42,6 +46,7 @@ static int write_runs(const struct format *format, struct export_request request
     scoped(run_names) struct run_names runs = { 0 };
     if (runs_select(request.selection.views, operands, &runs, err) < 0 || interrupt_install(err) < 0)
         return error_status(err);
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that the draft is removed */
     request.selection.runs = (const char *const *)runs.items;
     request.selection.run_count = runs.count;
     return format->write(&request, err);
@@ -74,6 +79,8 @@ const struct command command_export = {
     .details =
         "An export is written whole or not at all, and its path is printed. Without a RUN it takes the latest.\n\n"
         "Formats:\n"
+        "  atif     A folder with a trajectory for each trial, in the format of Harbor\n"
+        "  bundle   An archive of all that the store has of the runs, which 'picket import' checks and adds\n"
         "  metr     A file of METR's run records, as JSON Lines, which imports back to the same horizons\n"
         "\nExample:\n"
         "  picket export monday tuesday --to metr --out runs.jsonl\n",

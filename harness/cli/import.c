@@ -9,6 +9,7 @@
 
 /* The first that recognises the file reads it. The last takes whatever is left. */
 static const struct importer *const importers[] = {
+    &importer_bundle,
     &importer_metr,
 };
 
@@ -31,6 +32,13 @@ void import_remark(size_t count, const char *words)
 {
     if (count > 0)
         complain(EXIT_DONE, "%s: %zu", words, count);
+}
+
+void import_print_name(const char *name)
+{
+    scoped(buffer) struct buffer shown = { 0 };
+    text_for_terminal(&shown, span_of(name), TEXT_ONE_LINE);
+    puts(buffer_text(&shown));
 }
 
 static char *stem_of(const char *path)
@@ -157,9 +165,7 @@ static enum exit_status import_files(const struct arguments *arguments)
         return EXIT_DONE;
     if (had)
         complain(EXIT_DONE, "nothing was added: the store has these records as the run '%s'", import.name);
-    scoped(buffer) struct buffer shown = { 0 };
-    text_for_terminal(&shown, span_of(import.name), TEXT_ONE_LINE);
-    puts(buffer_text(&shown));
+    import_print_name(import.name);
     return EXIT_DONE;
 }
 
@@ -178,6 +184,9 @@ const struct command command_import = {
         (const struct option_spec[]){
             { "name", "RUN", "The run's name (default: the file's, less its ending)", 0 },
             { "suite", "NAME", "The suite that its tasks belong to (default: metr)", 0 },
+            { "replace", NULL, "For a bundle: let a later state of a run take the place of the store's", 0 },
+            { "join", NULL, "For a bundle: let its runs enter this store's series, and share its tasks' lengths", 0 },
+            { "max-size", "SIZE", "For a bundle: what it may unpack to (default: 256MiB, or 100 times its size)", 0 },
             OPTION_DB,
             { 0 },
         },

@@ -26,7 +26,7 @@ struct importer {
     int (*run)(struct import *import, struct error *err);
 };
 
-extern const struct importer importer_metr;
+extern const struct importer importer_bundle, importer_metr;
 
 /* It creates the store, so call it once the input is known to be sound. */
 int import_open_store(struct import *import, struct error *err);
@@ -35,3 +35,5 @@ int import_open_store(struct import *import, struct error *err);
 int import_add_run(struct import *import, const struct imported_run *run, const char *suite, struct error *err);
 /* Prints "WORDS: COUNT" to standard error, unless the count is 0. */
 void import_remark(size_t count, const char *words);
+/* Prints a run's name to standard output. */
+void import_print_name(const char *name);

@@ -1,4 +1,5 @@
 #include "base/interrupt.h"
+#include "harness/bundle/bundle.h"
 #include "harness/cli/batch.h"
 #include "harness/cli/regrade_list.h"
 #include "harness/cli/runs.h"
@@ -74,6 +75,17 @@ static int match_tasks(struct regrader *regrader, struct error *err)
     return 0;
 }
 
+/* A bundle may not choose a path to read, an image to pull or an engine to start. */
+static void forget_sandboxes(const struct arguments *arguments, struct plan *plan)
+{
+    const char *image = MOVE(plan->image_choice.in_place_of_host), *backend = MOVE(plan->backend);
+    if (image && !option_value(arguments, "image"))
+        complain(EXIT_DONE, "the run came in a bundle, so its image '%s' is used only if --image names it", image);
+    if (backend && !text_equal(backend, "native") && !option_value(arguments, "sandbox"))
+        complain(EXIT_DONE, "the run came in a bundle, so its back end '%s' is used only if --sandbox names it",
+                 backend);
+}
+
 /* A grader gets the image that the agent had, and the same back end unless a flag names another. */
 static int recall_sandboxes(struct regrader *regrader, struct error *err)
 {
@@ -91,6 +103,8 @@ static int recall_sandboxes(struct regrader *regrader, struct error *err)
     plan->store_path = regrader->store_path;
     plan->image_choice.in_place_of_host = json_string_value(json_array_get(image, 0));
     plan->backend = regrader->backend = run.present ? must_strdup(row_optional_text(&run, "sandbox")) : NULL;
+    if (run_came_in_bundle(&source))
+        forget_sandboxes(regrader->arguments, plan);
     return source_check(&source, err);
 }
 

@@ -1,3 +1,4 @@
+#include "harness/bundle/bundle.h"
 #include "harness/cli/finish.h"
 #include "harness/cli/kept_options.h"
 #include "harness/cli/models.h"
@@ -58,6 +59,10 @@ static int read_options(struct resumption *resumption, struct error *err)
         return error_set(err, EINVAL,
                          "it is a person's baseline, whose clock cannot be taken up again; 'picket baseline' makes a "
                          "new attempt, and 'picket regrade' grades this one");
+    if (run_came_in_bundle(&source))
+        return error_set(err, EINVAL,
+                         "it came in a bundle, whose suites, URLs and other options this host has no reason to trust; "
+                         "resume it in the store that made it");
     json_decref(MOVE(resumption->kept));
     if (row_has(&run, "options") && json_parse(row_span(&run, "options"), &resumption->kept, err) < 0)
         return error_wrap(err, "read its options");

@@ -151,8 +151,7 @@ static int apply_migration(sqlite3 *database, const char *migration, int version
     return status == SQLITE_OK ? database_run(database, "COMMIT", err) : database_error(database, err);
 }
 
-/* A failure leaves a transaction open, which closing the connection rolls back. */
-static int migrate(sqlite3 *database, const struct schema *schema, struct error *err)
+int database_migrate(sqlite3 *database, const struct schema *schema, struct error *err)
 {
     for (;;) {
         /* The version is read under the lock, since another picket may be doing the same. */
@@ -218,7 +217,7 @@ int database_open_to_write(const char *path, const struct schema *schema, sqlite
         return error_set(err, EACCES, "it is read-only");
     sqlite3_wal_hook(database, after_commit, NULL);
     if (recognise(database, file, schema, err) < 0 || start_log(database, err) < 0 ||
-        migrate(database, schema, err) < 0)
+        database_migrate(database, schema, err) < 0)
         return error_status(err);
     *out = MOVE(database);
     return 0;
@@ -260,10 +259,21 @@ int database_open_to_read(const char *path, const struct schema *schema, sqlite3
     int version = connect_to(name, &database, err) < 0 ? error_status(err) : recognise(database, file, schema, err);
     if (version < 0)
         return version;
-    if (version < schema->version && (replace_with_copy(&database, err) < 0 || migrate(database, schema, err) < 0))
+    if (version < schema->version &&
+        (replace_with_copy(&database, err) < 0 || database_migrate(database, schema, err) < 0))
         return error_status(err);
     /* SQLITE_OPEN_READONLY would leave the log's two files behind. */
     if (database_run(database, "PRAGMA query_only = ON", err) < 0)
+        return error_status(err);
+    *out = MOVE(database);
+    return 0;
+}
+
+int database_open_scratch(const struct schema *schema, sqlite3 **out, struct error *err)
+{
+    scoped(database) sqlite3 *database = NULL;
+    if (connect_to("", &database, err) < 0 || database_run(database, "PRAGMA journal_mode = OFF", err) < 0 ||
+        database_migrate(database, schema, err) < 0)
         return error_status(err);
     *out = MOVE(database);
     return 0;

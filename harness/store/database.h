@@ -17,6 +17,10 @@ extern const struct schema current_schema;
 int database_open_to_write(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
 /* Never migrates the file, since its own picket may still need it: an older store is read through a private copy. */
 int database_open_to_read(const char *path, const struct schema *schema, sqlite3 **out, struct error *err);
+/* An empty store in a temporary file without a name. It enforces no foreign key, and is of no use after a failure. */
+int database_open_scratch(const struct schema *schema, sqlite3 **out, struct error *err);
+/* A failure leaves a transaction open, which closing the connection rolls back. */
+int database_migrate(sqlite3 *database, const struct schema *schema, struct error *err);
 
 /* Moves what it can from the log into the file, without waiting for anyone. The log keeps the rest. */
 void database_checkpoint(sqlite3 *database);

@@ -14,6 +14,7 @@ struct export_request {
     const char *kind;      /* of the tasks, for a format that holds only one; NULL for that of horizons */
 };
 
+int export_atif(const struct export_request *request, struct error *err);
 int export_metr(const struct export_request *request, struct error *err);
 
 /* The rest is for the formats. */
@@ -25,6 +26,7 @@ int export_file(const struct export_request *request, file_writer *writer, const
 typedef int folder_writer(const char *draft, const void *context, struct error *err);
 /* Did an export of this format write the file? */
 typedef bool export_recognizer(int folder_fd, const char *name);
+bool export_starts_with(int folder_fd, const char *path, const char *opening);
 /* Puts the files in the folder `out`, once all are written. They replace those of the same name, as for export_file.
  * With `is_ours`, which is optional, only such files are replaced, and the rest of them are removed. */
 int export_folder(const struct export_request *request, folder_writer *writer, const void *context,
@@ -34,6 +36,8 @@ int export_folder(const struct export_request *request, folder_writer *writer, c
 void export_json(FILE *out, const json_t *value);
 /* The cell as the JSON of its type: null, a number or a string. */
 NEVER_NULL json_t *export_cell(const struct rows *row, const char *column);
+/* An object of all its cells. */
+NEVER_NULL json_t *export_row(const struct rows *row);
 /* An object of the cells of `columns`, which end with NULL. */
 NEVER_NULL json_t *export_cells(const struct rows *row, const char *const *columns);
 #define EXPORT_CELLS(row, ...) export_cells(row, (const char *const[]){ __VA_ARGS__, NULL })

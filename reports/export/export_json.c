@@ -51,18 +51,35 @@ void export_json(FILE *out, const json_t *value)
         json_dumpf(value, out, JSON_ENCODE_ANY); /* a failure stays on the stream */
 }
 
+static json_t *cell_at(sqlite3_stmt *row, int index)
+{
+    int type = sqlite3_column_type(row, index);
+    if (type == SQLITE_INTEGER)
+        return must_have(json_integer(sqlite3_column_int64(row, index)));
+    if (type == SQLITE_FLOAT && isfinite(sqlite3_column_double(row, index)))
+        return must_have(json_real(sqlite3_column_double(row, index)));
+    if (type != SQLITE_TEXT && type != SQLITE_BLOB)
+        return must_have(json_null());
+    const char *bytes = sqlite3_column_blob(row, index);
+    return json_text((struct span){ bytes ? bytes : "", (size_t)sqlite3_column_bytes(row, index) });
+}
+
 json_t *export_cell(const struct rows *row, const char *column)
 {
-    int type = SQLITE_NULL;
-    if (row_has(row, column))
-        for (int i = 0; type == SQLITE_NULL; i++)
-            if (text_equal(sqlite3_column_name(row->statement, i), column))
-                type = sqlite3_column_type(row->statement, i);
-    if (type == SQLITE_INTEGER)
-        return must_have(json_integer(row_integer(row, column)));
-    if (type == SQLITE_FLOAT && isfinite(row_real(row, column)))
-        return must_have(json_real(row_real(row, column)));
-    return type == SQLITE_TEXT || type == SQLITE_BLOB ? json_text(row_span(row, column)) : must_have(json_null());
+    if (!row_has(row, column))
+        return must_have(json_null());
+    int index = 0;
+    while (!text_equal(sqlite3_column_name(row->statement, index), column))
+        index++;
+    return cell_at(row->statement, index);
+}
+
+json_t *export_row(const struct rows *row)
+{
+    json_t *object = must_have(json_object());
+    for (int i = 0; i < sqlite3_column_count(row->statement); i++)
+        json_object_set_new(object, sqlite3_column_name(row->statement, i), cell_at(row->statement, i));
+    return object;
 }
 
 json_t *export_cells(const struct rows *row, const char *const *columns)

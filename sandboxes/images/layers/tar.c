@@ -20,6 +20,7 @@ int allowance_start(struct allowance *out, struct error *err)
     const char *text = getenv(IMAGE_LIMIT_VARIABLE);
     if (units_parse_size(text && *text ? text : DEFAULT_LIMIT, &out->limit, err) < 0)
         return error_wrap(err, IMAGE_LIMIT_VARIABLE);
+    out->setting = IMAGE_LIMIT_VARIABLE;
     out->bytes = out->limit;
     out->entries = entry_limit(out->limit);
     return 0;
@@ -27,8 +28,8 @@ int allowance_start(struct allowance *out, struct error *err)
 
 static int too_large(const struct allowance *allowance, struct error *err)
 {
-    return error_set(err, EINVAL, "it unpacks to more than the limit of %s, which " IMAGE_LIMIT_VARIABLE " can raise",
-                     units_size(allowance->limit).text);
+    return error_set(err, EINVAL, "it unpacks to more than the limit of %s, which %s can raise",
+                     units_size(allowance->limit).text, allowance->setting);
 }
 
 int allowance_spend(struct allowance *allowance, int64_t bytes, struct error *err)
@@ -38,7 +39,7 @@ int allowance_spend(struct allowance *allowance, int64_t bytes, struct error *er
     allowance->bytes -= bytes;
     if (--allowance->entries < 0)
         return error_set(err, EINVAL, "it has more than the limit of %lld entries, which grows with %s",
-                         (long long)entry_limit(allowance->limit), IMAGE_LIMIT_VARIABLE);
+                         (long long)entry_limit(allowance->limit), allowance->setting);
     return 0;
 }
 
@@ -87,7 +88,7 @@ static la_ssize_t read_uncompressed(struct archive *archive, void *context, cons
 
 int tar_open(struct tar *tar, struct error *err)
 {
-    if (allowance_start(&tar->allowance, err) < 0)
+    if (!tar->allowance.setting && allowance_start(&tar->allowance, err) < 0)
         return error_status(err);
     tar->hasher = hasher_start();
     tar->bytes = must_have(archive_read_new());
@@ -138,19 +139,30 @@ int tar_extract(struct tar *tar, int fd, struct error *err)
     }
 }
 
+int tar_read(struct tar *tar, struct buffer *out, struct error *err)
+{
+    la_ssize_t got = archive_read_data(tar->entries, buffer_reserve(out, sizeof tar->block), sizeof tar->block);
+    buffer_resize(out, out->length + (got > 0 ? (size_t)got : 0));
+    return got < 0 ? fail(tar, tar->entries, err) : got > 0;
+}
+
+int tar_drain(struct tar *tar, struct error *err)
+{
+    const void *block;
+    la_ssize_t status;
+    while ((status = read_uncompressed(NULL, tar, &block)) > 0) {
+    }
+    return status < 0 ? fail(tar, tar->bytes, err) : 0;
+}
+
 int tar_finish(struct tar *tar, struct digest *out, struct error *err)
 {
     struct archive_entry *entry;
-    const void *block;
-    la_ssize_t status;
+    int status;
     while ((status = tar_next(tar, &entry, err)) > 0) {
     }
-    if (status < 0)
+    if (status < 0 || tar_drain(tar, err) < 0)
         return error_status(err);
-    while ((status = read_uncompressed(NULL, tar, &block)) > 0) {
-    }
-    if (status < 0)
-        return fail(tar, tar->bytes, err);
     *out = hasher_finish(&tar->hasher);
     return 0;
 }

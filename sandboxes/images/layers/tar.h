@@ -11,6 +11,7 @@
 /* What is left of the limits of one archive. */
 struct allowance {
     int64_t limit, bytes, entries;
+    const char *setting; /* that raises them */
 };
 
 int allowance_start(struct allowance *out, struct error *err);
@@ -19,12 +20,12 @@ int allowance_spend(struct allowance *allowance, int64_t bytes, struct error *er
 
 struct tar {
     /* The caller sets these. */
-    int fd;         /* read from its start, wherever it stands */
-    bool is_hashed; /* for tar_finish */
-    int copy;       /* if above 0, gets the tar once uncompressed */
+    int fd;                     /* read from its start, wherever it stands */
+    bool is_hashed;             /* for tar_finish */
+    int copy;                   /* if above 0, gets the tar once uncompressed */
+    struct allowance allowance; /* left zeroed, it is that of an image */
 
     struct archive *entries, *bytes;
-    struct allowance allowance;
     int64_t read, uncompressed;
     struct hasher hasher;
     struct error fault;
@@ -37,5 +38,9 @@ void tar_drop(struct tar *tar);
 int tar_next(struct tar *tar, struct archive_entry **entry, struct error *err);
 /* Writes the entry's contents to an empty file. */
 int tar_extract(struct tar *tar, int fd, struct error *err);
+/* Appends some of the entry's contents and returns 1, or returns 0 at their end. */
+int tar_read(struct tar *tar, struct buffer *out, struct error *err);
+/* Reads what follows the last entry, so that a cut there shows too. */
+int tar_drain(struct tar *tar, struct error *err);
 /* Reads all that is left, and gives the digest of the whole once uncompressed. */
 int tar_finish(struct tar *tar, struct digest *out, struct error *err);
