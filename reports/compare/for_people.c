@@ -2,7 +2,10 @@
 #include "reports/compare/output.h"
 #include "reports/compare/sections.h"
 
+#include <ctype.h>
 #include <string.h>
+
+#define WORD_JOINER "&NoBreak;" /* U+2060, which does not show */
 
 int comparison_write_table(const struct comparison *comparison, FILE *out, struct error *err)
 {
@@ -29,13 +32,27 @@ static bool is_markup(const char *text, size_t at)
            (text[at] == '.' && at >= 3 && strncasecmp(text + at - 3, "www", 3) == 0);
 }
 
+/* An email address, a mention, an issue's number or an emoji's name. They are looked for once escapes are gone. */
+static bool starts_reference(const char *text, size_t at)
+{
+    const char *rest = text + at + 1;
+    if (text[at] == ':') {
+        size_t name = strspn(rest, "abcdefghijklmnopqrstuvwxyz0123456789_+-");
+        return name > 0 && rest[name] == ':' &&
+               !(at > 0 && isdigit((unsigned char)text[at - 1]) && isdigit((unsigned char)*rest));
+    }
+    bool numbers_issue = text[at] == '#' || (text[at] == '-' && at >= 2 && strncasecmp(text + at - 2, "gh", 2) == 0);
+    return text[at] == '@' || (numbers_issue && isdigit((unsigned char)*rest));
+}
+
 static void write_markdown_text(FILE *out, const char *before, const char *text, const char *after)
 {
     scoped(buffer) struct buffer line = { 0 };
     text_for_terminal(&line, span_trim(span_of(text)), TEXT_ONE_LINE);
     fputs(before, out);
     for (size_t i = 0; i < line.length; i++)
-        fprintf(out, "%s%c", is_markup(line.data, i) ? "\\" : "", line.data[i]);
+        fprintf(out, "%s%c%s", is_markup(line.data, i) ? "\\" : "", line.data[i],
+                starts_reference(line.data, i) ? WORD_JOINER : "");
     fputs(after, out);
 }
 
