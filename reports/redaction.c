@@ -152,6 +152,8 @@ struct redaction redaction_begin(struct source *source, struct figures *figures)
         for (size_t i = 0; i < group->kind_count; i++)
             forget_traces(&group->kinds[i]);
     scoped(heap) char *settings = replace_settings(figures);
+    if (figures->before_review)
+        free(replace_settings(figures->before_review)); /* it has the same groups, so they get the same numbers */
     scoped(buffer) struct buffer covers = { 0 };
     add_covers(&covers, source, settings);
 

@@ -1,5 +1,5 @@
 #include "base/files.h"
-#include "tests/unit/reports/report.h"
+#include "tests/unit/reports/poison.h"
 
 #include <nettle/base64.h>
 #include <nettle/sha2.h>
@@ -65,25 +65,6 @@ TEST(the_policy_allows_the_pages_own_style_and_script_and_nothing_else)
     }
 }
 
-/* Appends HOSTILE and the column's name to every text in the store, but for `kept`, which steer what is shown. */
-static void poison(const char *path, const char *kept)
-{
-    char *columns =
-        test_query(path,
-                   "SELECT t.name || '.' || c.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c"
-                   " WHERE t.type = 'table' AND c.type = 'TEXT' AND c.name NOT IN (%s)"
-                   " AND t.name || '.' || c.name NOT IN ('try_rows.status', 'run_rows.name', 'task_rows.policy',"
-                   " 'run_rows.import_hash')",
-                   kept);
-    for (char *line = strsep(&columns, "\n"); line; line = strsep(&columns, "\n")) {
-        const char *table = strsep(&line, ".");
-        char *sql =
-            sqlite3_mprintf("UPDATE %s SET %s = coalesce(%s, '') || %Q || ' in %s.'", table, line, line, HOSTILE, line);
-        test_query(path, "%s", sql);
-        sqlite3_free(sql);
-    }
-}
-
 static void assert_inert(const char *page)
 {
     assert_contains(page, HOSTILE_AS_TEXT);
@@ -96,25 +77,24 @@ static void assert_inert(const char *page)
 TEST(hostile_text_in_every_field_stays_text)
 {
     const char *path = eventful_store("hostile.db");
-    char *sql =
-        sqlite3_mprintf("UPDATE run_rows SET name = %Q WHERE name = 'night';"
-                        "UPDATE content_rows SET bytes = CAST(%Q AS BLOB);"
-                        "UPDATE call_rows SET arguments = json_object(%Q, %Q, 'list', json_array(%Q), 'command', %Q)"
-                        " WHERE turn < 3",
-                        "<script>", "<script> in a file", HOSTILE, HOSTILE, HOSTILE, HOSTILE);
-    test_query(path, "%s", sql);
-    sqlite3_free(sql);
-    const char *const rounds[] = { "'kind', 'role', 'tool', 'arguments', 'policy'", "''" };
-    for (size_t i = 0; i < COUNT_OF(rounds); i++) {
-        poison(path, rounds[i]);
+    test_query(path, "UPDATE run_rows SET name = '<script>' WHERE name = 'night'; UPDATE task_rows SET policy = '{}';"
+                     "UPDATE content_rows SET bytes = CAST('<script> in a file' AS BLOB)");
+    for (int round = 0; round < 2; round++) {
+        poison(path, HOSTILE, test_format("run_rows.name content_rows.bytes %s", round == 0 ? STEERING_COLUMNS : ""),
+               true);
         report(path, "<script>", "hostile");
         const char *index = contents("hostile/index.html"), *page = contents("hostile/trials/1.html");
         assert_inert(index);
         assert_inert(page);
-        assert_contains(page, "&lt;script&gt; in a file");
-        if (i == 0) {
-            assert_inert(between(index, "id=\"horizons\"", "</section>"));
-            assert_contains(page, "<pre class=\"command\">\n" HOSTILE_AS_TEXT "</pre>");
+        if (round == 0) {
+            assert_contains(page, "&lt;script&gt; in a file");
+            assert_inert(between(index, "<figure", "</figure>"));
+        }
+        for (const char *const *table = (const char *const[]){ "hostile/trials.html", "hostile/findings.html", NULL };
+             *table; table++) {
+            const char *data = between(contents(*table), "id=\"data\">", "</script>");
+            assert_contains(data, "\\u003cimg src=x>");
+            assert_lacks(data, "<");
         }
     }
 }

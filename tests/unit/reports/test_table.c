@@ -129,10 +129,34 @@ TEST(csv_defuses_formulas_in_text_but_not_in_numbers)
         { "\tx", "\"'\tx\"\r\n" },
         { "=A(1,2)", "\"'=A(1,2)\"\r\n" },
         { "a=1", "a=1\r\n" },
+        { "\uFF1D1", "'\uFF1D1\r\n" },
+        { "\u3000 \uFEFF@A1", "'\u3000 \uFEFF@A1\r\n" },
+        { "a;=1; \"@A1", "\"a;'=1;' \"\"@A1\"\r\n" },
+        { "a\t+F(1)\r\n-x|y", "\"a\t'+F(1)\r\n'-x|y\"\r\n" },
+        { "a;-1\t*F()", "\"a;'-1\t*F()\"\r\n" },
+        { "a;-1&", "\"a;'-1&\"\r\n" },
+        { "a\n- one\n+ two", "\"a\n- one\n+ two\"\r\n" },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(one_text(TABLE_CSV, cases[i][0]), cases[i][1]);
     assert_string_equal(one_real(TABLE_CSV, -1.5), "-1.5\r\n");
+}
+
+TEST(csv_for_spreadsheets_keeps_text_from_becoming_a_value_and_fits_its_cells)
+{
+    assert_string_equal(finish(start(TABLE_SPREADSHEET, 1)), "\xEF\xBB\xBFname\r\n");
+    static const char *const values[] = { "007", "1e5", "3-4", "50%", "\u20AC5", "Sept 2", "1:30 PM", "true", "#N/A" };
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        assert_string_equal(one_text(TABLE_SPREADSHEET, values[i]), test_format("'%s\r\n", values[i]));
+    static const char *const words[] = { "may", "step-2", "mayday 2", "[1]", "2030-01-02T03:04:05.000Z" };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        assert_string_equal(one_text(TABLE_SPREADSHEET, words[i]), test_format("%s\r\n", words[i]));
+    assert_string_equal(one_text(TABLE_SPREADSHEET, "a\x1b"), "a\\x1b\r\n");
+    assert_string_equal(one_real(TABLE_SPREADSHEET, -1.5), "-1.5\r\n");
+    assert_string_equal(one_real(TABLE_SPREADSHEET, -INFINITY), "'-inf\r\n");
+    assert_string_equal(one_real(TABLE_SPREADSHEET, 9007199254740994.0), "'9007199254740994\r\n");
+    assert_string_equal(one_text(TABLE_SPREADSHEET, repeated('x', 32767)) + 32760, "xxxxxxx\r\n");
+    assert_string_equal(one_text(TABLE_SPREADSHEET, repeated('x', 32768)) + 32760, "x [cut]\r\n");
 }
 
 TEST(csv_keeps_control_characters_unless_it_goes_to_a_terminal)
@@ -215,6 +239,7 @@ int main(void)
         cmocka_unit_test(an_aligned_table_gives_a_terminal_nothing_to_act_on),
         cmocka_unit_test(csv_quotes_what_it_must_and_ends_lines_with_crlf),
         cmocka_unit_test(csv_defuses_formulas_in_text_but_not_in_numbers),
+        cmocka_unit_test(csv_for_spreadsheets_keeps_text_from_becoming_a_value_and_fits_its_cells),
         cmocka_unit_test(csv_keeps_control_characters_unless_it_goes_to_a_terminal),
         cmocka_unit_test(reals_round_trip_through_csv_and_json),
         cmocka_unit_test(json_is_valid_for_any_text_and_any_real),
