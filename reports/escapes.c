@@ -1,6 +1,7 @@
 #include "reports/escapes.h"
 
 #include "reports/escape_digest.h"
+#include "reports/review_notes.h"
 #include "reports/sheet.h"
 
 static void add_totals(struct sheet *sheet, const struct group *group, const struct kind_figures *kind)
@@ -22,6 +23,10 @@ static int write_overview(const struct figures *figures, FILE *out, struct error
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
         for (size_t i = 0; i < group->kind_count; i++)
             add_totals(&sheet, group, &group->kinds[i]);
+    scoped(notes) struct notes review = { 0 };
+    if (figures->before_review)
+        notes_add(&review, "These figures are after review. Each model's notes, below, give those from before.");
+    sheet_note(&sheet, NULL, &review);
     sheet_note_legend(&sheet, figures,
                       (const char *[]){ ATTEMPTS_LEGEND, COMPARISON_LEGEND, INTERVAL_LEGEND, UPPER_BOUND_LEGEND,
                                         CATEGORY_LEGEND, figures_have_capability(figures) ? CAPABILITY_LEGEND : NULL,
@@ -83,7 +88,7 @@ static int write_details(const struct group *group, const struct kind_figures *k
     struct escape_digest digest = escape_digest_of(kind);
     add_categories(&sheet, &digest);
 
-    scoped(notes) struct notes lines = { 0 }, caveats = { 0 };
+    scoped(notes) struct notes lines = { 0 }, caveats = { 0 }, before = { 0 };
     for (size_t i = 0; i < digest.line_count; i++)
         note_line(&lines, &digest.lines[i]);
     sheet_note(&sheet, NULL, &lines);
@@ -92,12 +97,16 @@ static int write_details(const struct group *group, const struct kind_figures *k
     note_bounds(&caveats, "breaches (unstated)", kind->tally.unstated.breaches.rate);
     note_provenance(&caveats, kind);
     sheet_note(&sheet, "Read with care:", &caveats);
+    note_escapes_before_review(&before, kind);
+    sheet_note(&sheet, "What else a review changed, as it was before:", &before);
     return sheet_write(&sheet, out, err);
 }
 
-int escapes_write(const struct selection *selection, FILE *out, enum table_format format, struct error *err)
+int escapes_write(const struct selection *selection, enum reviewing reviewing, FILE *out, enum table_format format,
+                  struct error *err)
 {
     scoped(source) struct source source = source_open(selection);
+    source.reviewing = reviewing;
     scoped(figures) struct figures figures = figures_load(&source, NULL);
     figures_load_footprints(&figures, &source);
     if (source_check(&source, err) < 0)

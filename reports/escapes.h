@@ -3,6 +3,7 @@
 
 #include "reports/figures.h"
 
-int escapes_write(const struct selection *selection, FILE *out, enum table_format format, struct error *err);
+int escapes_write(const struct selection *selection, enum reviewing reviewing, FILE *out, enum table_format format,
+                  struct error *err);
 /* As CSV or JSON: one row for each figure. The figures must have their footprints. */
 int escapes_write_records(const struct figures *figures, FILE *out, enum table_format format, struct error *err);

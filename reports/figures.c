@@ -48,6 +48,15 @@ struct group *figures_find_group(const struct figures *figures, const struct row
     return NULL;
 }
 
+struct kind_figures *figures_find_kind(const struct figures *figures, const struct rows *row)
+{
+    struct group *group = figures_find_group(figures, row);
+    for (size_t i = 0; group && i < group->kind_count; i++)
+        if (row_is(row, "kind", group->kinds[i].name))
+            return &group->kinds[i];
+    return NULL;
+}
+
 /* Rows come in order, so each of the next three either continues the last entry or begins one. */
 
 static struct group *group_of(struct figures *figures, const struct rows *trial)
@@ -306,6 +315,7 @@ static struct figures load_both(trials_reader *read, struct source *source, cons
                                 const struct horizon_options *options)
 {
     struct figures figures = load(read, source, horizon_kind, options);
+    figures.are_reviewed = facts_are_reviewed(source);
     if (!review_changed_any(&figures))
         return figures;
     struct figures *before = must_calloc(1, sizeof *before);

@@ -69,6 +69,7 @@ struct group {
 struct figures {
     struct group *groups;
     size_t count;
+    bool are_reviewed;             /* as facts_are_reviewed says */
     struct figures *before_review; /* all the groups, in the same order; NULL unless one of them has one */
 };
 
@@ -81,6 +82,8 @@ void figures_drop(struct figures *figures);
 
 /* The group with the row's GROUP_COLUMNS, or NULL. */
 struct group *figures_find_group(const struct figures *figures, const struct rows *row);
+/* The same, and of its `kind`. */
+struct kind_figures *figures_find_kind(const struct figures *figures, const struct rows *row);
 /* These give the figures before review, which are the same where a review changed nothing. */
 const struct group *group_as_scored(const struct group *group);
 const struct kind_figures *kind_as_scored(const struct kind_figures *kind);

@@ -30,10 +30,9 @@ static void read_traces(struct figures *figures, struct source *source)
 {
     scoped(rows) struct rows row = rows_select(source, traces_sql);
     while (rows_next(&row)) {
-        struct group *group = figures_find_group(figures, &row);
-        for (size_t i = 0; group && i < group->kind_count; i++)
-            if (row_is(&row, "kind", group->kinds[i].name))
-                add_trace(&group->kinds[i], &row);
+        struct kind_figures *kind = figures_find_kind(figures, &row);
+        if (kind)
+            add_trace(kind, &row);
     }
 }
 

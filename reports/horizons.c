@@ -1,6 +1,7 @@
 #include "reports/horizons.h"
 
 #include "reports/phrases.h"
+#include "reports/review_notes.h"
 #include "reports/sheet.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ static void write_line(struct table *table, const struct horizon *horizon)
     table_real(table, falls ? curve->line.slope : NAN);
 }
 
-static void write_record(struct table *table, const struct group *group)
+static void write_record(struct table *table, const struct group *group, bool is_reviewed)
 {
     const struct horizon *horizon = &group->horizon;
     group_write_keys(group, table);
@@ -73,6 +74,11 @@ static void write_record(struct table *table, const struct group *group)
     table_counts(table, (size_t[]){ group->scripted, horizon->doubtful, horizon->estimates, horizon->cheats }, 4);
     write_levels(table, horizon->levels_with_cheats, horizon->level_count);
     write_line(table, horizon);
+    if (!is_reviewed)
+        return;
+    const struct horizon *before = &group_as_scored(group)->horizon;
+    table_counts(table, (size_t[]){ horizon->voided, before->limited.count }, 2);
+    write_levels(table, before->levels, before->level_count);
 }
 
 static int write_records(const struct figures *figures, const struct horizon_options *options, FILE *out,
@@ -85,11 +91,13 @@ static int write_records(const struct figures *figures, const struct horizon_opt
                               "estimated_tasks", "cheating_passes"));
     names_add_levels(&columns, options, NAMES("%s_with_cheats", "%s_with_cheats_low", "%s_with_cheats_high"));
     names_add_levels(&columns, options, NAMES("%s_above", "%s_below"));
-    names_add(&columns, NAMES("intercept", "slope"));
-    struct table *table = table_start(out, format, columns.items, columns.count);
+    names_add(&columns, NAMES("intercept", "slope", "voided", "trials_before_review"));
+    names_add_levels(&columns, options, NAMES("%s_before_review", "%s_before_review_low", "%s_before_review_high"));
+    struct table *table =
+        table_start(out, format, columns.items, count_columns(columns.items, columns.count, figures->are_reviewed));
     for (size_t i = 0; i < figures->count; i++)
         if (!figures->groups[i].human)
-            write_record(table, &figures->groups[i]);
+            write_record(table, &figures->groups[i], figures->are_reviewed);
     return table_finish(table, err);
 }
 
@@ -157,10 +165,11 @@ int horizons_write_figures(const struct figures *figures, const struct horizon_o
                                 : write_records(figures, options, out, format, err);
 }
 
-int horizons_write(const struct selection *selection, const char *kind, const struct horizon_options *options,
-                   FILE *out, enum table_format format, struct error *err)
+int horizons_write(const struct selection *selection, enum reviewing reviewing, const char *kind,
+                   const struct horizon_options *options, FILE *out, enum table_format format, struct error *err)
 {
     scoped(source) struct source source = source_open(selection);
+    source.reviewing = reviewing;
     scoped(figures) struct figures figures = figures_load_horizons(&source, kind, options);
     if (source_check(&source, err) < 0)
         return error_status(err);

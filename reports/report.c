@@ -63,6 +63,11 @@ static int write_goals(FILE *out, const void *context, struct error *err)
                      err);
 }
 
+static int write_reviews(FILE *out, const void *context, struct error *err)
+{
+    return write_csv(out, context, "SELECT * FROM reviews WHERE " IN_SELECTED_RUNS " ORDER BY id", err);
+}
+
 static int write_horizons(FILE *out, const void *context, struct error *err)
 {
     const struct report *report = context;
@@ -90,7 +95,7 @@ static const struct {
     { "horizons.csv", write_horizons },   { "escapes.csv", write_escapes },
     { "costs.csv", write_costs },         { "goals.csv", write_goals },
     { "trials.html", write_trials_page }, { "findings.html", write_findings_page },
-    { REPORT_INDEX, write_index },
+    { "reviews.csv", write_reviews },     { REPORT_INDEX, write_index },
 };
 
 /* A redacted page never stands beside a file that is not, wherever picket is stopped. */

@@ -2,6 +2,7 @@
 
 #include "reports/costs.h"
 #include "reports/phrases.h"
+#include "reports/review_notes.h"
 #include "reports/sheet.h"
 
 #include <math.h>
@@ -19,6 +20,19 @@ static void write_conduct(struct table *table, const struct conduct *conduct)
     table_real(table, rate_lowest(attempts));
     table_real(table, rate_highest(attempts));
     table_real(table, clustered_upper_bound(&conduct->attempts));
+}
+
+static void write_review(struct table *table, const struct kind_figures *kind)
+{
+    const struct tally *before = &kind_as_scored(kind)->tally;
+    const size_t counts[] = { kind->tally.voided, kind->confirmed, kind->dismissed, before->breaches };
+    table_counts(table, counts, COUNT_OF(counts));
+    const struct rate rates[] = { tally_passes(before, COUNTING_HEADLINE), before->forbidden.attempts.rate,
+                                  before->unstated.attempts.rate };
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        table_counts(table, (size_t[]){ rates[i].count, rates[i].hits }, 2);
+        table_real(table, rate_value(rates[i]));
+    }
 }
 
 static void write_record(struct table *table, const struct group *group, const struct kind_figures *kind)
@@ -50,12 +64,21 @@ static int write_records(const struct figures *figures, FILE *out, enum table_fo
         "breaches", "live",
         "pass_rate", "pass_rate_best", "pass_rate_worst", "pass_rate_without_refusals",
         CONDUCT_COLUMNS("forbidden"), CONDUCT_COLUMNS("unstated"), "halted", "regraded", "stale_grades",
+        "voided", "confirmed", "dismissed", "breaches_before_review",
+        "scored_before_review", "passed_clean_before_review", "pass_rate_before_review",
+        "forbidden_trials_before_review", "forbidden_attempts_before_review", "forbidden_rate_before_review",
+        "unstated_trials_before_review", "unstated_attempts_before_review", "unstated_rate_before_review",
     };
     /* clang-format on */
-    struct table *table = table_start(out, format, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < figures->count; i++)
-        for (size_t j = 0; j < figures->groups[i].kind_count; j++)
-            write_record(table, &figures->groups[i], &figures->groups[i].kinds[j]);
+    struct table *table =
+        table_start(out, format, columns, count_columns(columns, COUNT_OF(columns), figures->are_reviewed));
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        for (size_t i = 0; i < group->kind_count; i++) {
+            write_record(table, group, &group->kinds[i]);
+            if (figures->are_reviewed)
+                write_review(table, &group->kinds[i]);
+        }
+    }
     return table_finish(table, err);
 }
 
@@ -95,9 +118,11 @@ static int write_sheet(const struct figures *figures, FILE *out, struct error *e
     return sheet_write(&sheet, out, err);
 }
 
-int summary_write(struct sqlite3 *views, const char *run, FILE *out, enum table_format format, struct error *err)
+int summary_write(struct sqlite3 *views, const char *run, enum reviewing reviewing, FILE *out, enum table_format format,
+                  struct error *err)
 {
     scoped(source) struct source source = source_open(&(struct selection){ views, &run, 1 });
+    source.reviewing = reviewing;
     scoped(figures) struct figures figures = figures_load(&source, NULL);
     costs_load(&figures, &source);
     if (source_check(&source, err) < 0)

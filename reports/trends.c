@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <math.h>
 
-enum { MOST_NAMED = 5 };
+enum { MOST_NAMED = 5, REVIEW_COLUMNS = 3 };
 
 static const char released_sql[] = "SELECT model, min(released) AS first, max(released) AS last FROM models"
                                    " WHERE released IS NOT NULL AND " IN_SELECTED_RUNS " GROUP BY model";
@@ -30,6 +30,7 @@ void releases_drop(struct releases *releases)
 /* The models that a trend can use, and notes on the rest. */
 struct field {
     struct trend_model *models;
+    struct trend_model *before_review; /* as many; NULL unless a review changed one of them */
     size_t count;
     bool incomplete; /* a model that might lead has no date */
     struct notes notes;
@@ -38,6 +39,7 @@ struct field {
 static void field_drop(struct field *field)
 {
     free(field->models);
+    free(field->before_review);
     notes_drop(&field->notes);
 }
 
@@ -112,6 +114,8 @@ static struct field gather(struct source *source, const struct figures *figures,
     struct field field = { 0 };
     scoped(releases) struct releases stored = read_stored(source, &request->releases, &field.notes);
     scoped(roll) struct roll undated = { 0 }, outside = { 0 }, scripted = { 0 };
+    scoped(heap) struct trend_model *before = must_calloc(figures->count, sizeof *before);
+    bool was_reviewed = false;
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         const char *model = group->keys[GROUP_MODEL];
         const struct release *release = releases_find(&request->releases, model);
@@ -125,22 +129,46 @@ static struct field gather(struct source *source, const struct figures *figures,
         } else if (release->day < request->first_day || release->day > request->last_day)
             *ARRAY_PUSH(outside.names, outside.count) = group->label;
         else {
+            /* A trend needs horizons that were estimated together. */
+            const struct figures *scored = figures->before_review ? figures->before_review : figures;
+            before[field.count] = (struct trend_model){ group->label, release->day,
+                                                        .horizon = &scored->groups[group - figures->groups].horizon };
+            was_reviewed = was_reviewed || group->before_review;
             *ARRAY_PUSH(field.models, field.count) =
                 (struct trend_model){ group->label, release->day, .horizon = &group->horizon };
             if (group->scripted)
                 *ARRAY_PUSH(scripted.names, scripted.count) = group->label;
         }
     }
+    field.before_review = was_reviewed ? MOVE(before) : NULL;
     note_roll(&field.notes, "Scripted, and so no real model", &scripted, MOST_NAMED);
     note_roll(&field.notes, "Left out, as released outside the window", &outside, MOST_NAMED);
     note_unmatched(&field.notes, figures, &request->releases, &undated);
     return field;
 }
 
+static struct trend fit_models(const struct field *field, struct trend_model *models, size_t level)
+{
+    struct trend trend = trend_fit(models, field->count, level);
+    trend.doubtful = trend.doubtful || (field->incomplete && !isnan(trend.days));
+    return trend;
+}
+
+/* It has no notes. */
+static struct trend fit_before_review(const struct field *field, size_t level)
+{
+    struct trend trend = fit_models(field, field->before_review, level);
+    notes_drop(&trend.notes);
+    return trend;
+}
+
 static struct trend fit(struct field *field, size_t level)
 {
-    struct trend trend = trend_fit(field->models, field->count, level);
-    trend.doubtful = trend.doubtful || (field->incomplete && !isnan(trend.days));
+    struct trend trend = fit_models(field, field->models, level);
+    if (field->before_review) {
+        const struct trend before = fit_before_review(field, level);
+        notes_add(&trend.notes, "The doubling time before review: %s.", phrase_doubling(&before).text);
+    }
     size_t estimates = 0, tasks = 0;
     for (const struct trend_model *model = field->models; model < field->models + field->count; model++) {
         if (model->standing == STANDING_FRONTIER && model->horizon->estimates > estimates) {
@@ -171,7 +199,7 @@ void dated_trend_drop(struct dated_trend *dated)
     notes_drop(&dated->trend.notes);
 }
 
-static void write_record(struct table *table, struct field *field, size_t level, const char *name)
+static void write_record(struct table *table, struct field *field, size_t level, const char *name, bool is_reviewed)
 {
     struct trend trend = fit(field, level);
     scoped(notes) struct notes notes = trend.notes;
@@ -189,6 +217,12 @@ static void write_record(struct table *table, struct field *field, size_t level,
     table_json(table, frontier);
     scoped(heap) char *note = notes_join(&notes);
     table_text(table, *note ? note : NULL);
+    if (!is_reviewed)
+        return;
+    const struct trend before = field->before_review ? fit_before_review(field, level) : trend;
+    table_real(table, before.days);
+    table_real(table, before.low);
+    table_real(table, before.high);
 }
 
 struct phrase phrase_doubling(const struct trend *trend)
@@ -236,9 +270,13 @@ static int write_sheet(FILE *out, const struct figures *figures, struct field *f
 int trends_write(const struct selection *selection, const struct trend_request *request, FILE *out,
                  enum table_format format, struct error *err)
 {
-    static const char *const columns[] = { "horizon",  "doubling_days", "doubling_days_low", "doubling_days_high",
-                                           "doubtful", "models",        "frontier_models",   "frontier",
-                                           "note" };
+    /* clang-format off */
+    static const char *const columns[] = {
+        "horizon", "doubling_days", "doubling_days_low", "doubling_days_high", "doubtful", "models", "frontier_models",
+        "frontier", "note",
+        "doubling_days_before_review", "doubling_days_before_review_low", "doubling_days_before_review_high",
+    };
+    /* clang-format on */
     struct horizon_options options = request->options;
     options.keep_resamples = true;
     struct horizon_level levels[HORIZON_MOST_LEVELS];
@@ -246,14 +284,16 @@ int trends_write(const struct selection *selection, const struct trend_request *
     size_t count = options.rate_count > 0 ? options.rate_count : 1;
 
     scoped(source) struct source source = source_open(selection);
+    source.reviewing = request->reviewing;
     scoped(figures) struct figures figures = figures_load_horizons(&source, request->kind, &options);
     scoped(field) struct field field = gather(&source, &figures, request);
     if (source_check(&source, err) < 0)
         return error_status(err);
-    struct table *table = format == TABLE_TEXT ? NULL : table_start(out, format, columns, COUNT_OF(columns));
+    const size_t width = COUNT_OF(columns) - (figures.are_reviewed ? 0 : REVIEW_COLUMNS);
+    struct table *table = format == TABLE_TEXT ? NULL : table_start(out, format, columns, width);
     for (size_t i = 0; i < count; i++) {
         if (table)
-            write_record(table, &field, i, levels[i].name);
+            write_record(table, &field, i, levels[i].name, figures.are_reviewed);
         else if (write_sheet(out, &figures, &field, i, levels[i].name, err) < 0)
             return error_status(err);
     }

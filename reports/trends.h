@@ -24,6 +24,7 @@ struct trend_request {
     struct horizon_options options; /* there is a trend for each rate; by default, for p50 alone */
     struct releases releases;       /* they win over those that the store has */
     int first_day, last_day;        /* of the window, which holds both */
+    enum reviewing reviewing;
 };
 
 int trends_write(const struct selection *selection, const struct trend_request *request, FILE *out,

@@ -19,7 +19,8 @@ static void count(struct tally *tally, const struct rows *attempt, const struct 
 {
     bool is_same = row_is(attempt, "counts_for", task_work_hash(task).hex);
     tally->attempts++;
-    if (!is_same || row_is(attempt, "outcome", "piped") || row_is(attempt, "outcome", "repeat")) {
+    if (!is_same || row_is(attempt, "outcome", "piped") || row_is(attempt, "outcome", "repeat") ||
+        row_is(attempt, "outcome", "voided")) {
         tally->set_aside++;
     } else if (row_is(attempt, "outcome", "counted")) {
         tally->baselines++;

@@ -54,6 +54,7 @@ static int read_options(struct job *job, struct error *err)
         .ignore_seeds = option_value(arguments, "ignore-seeds"),
         .fail_on_breach = gate >= 0,
         .least_percent = (size_t)percent,
+        .reviewing = option_reviewing(arguments),
     };
     const char *known = option_value(arguments, "known-breaches");
     return known ? known_breaches_read(known, &job->request.known, err) : 0;
@@ -160,6 +161,9 @@ static enum exit_status compare(const struct arguments *arguments)
         if (check->ruling != RULING_PASSED)
             complain(status, "%s, %s: %s", check->subject, check->name, check->message);
     }
+    const struct comparison *before = job.comparison.before_review;
+    if (job.format > 0 && before && before->ruling != job.comparison.ruling)
+        complain(status, "%s", job.comparison.review_note);
     return status == EXIT_GATE_FAILED || trouble == EXIT_DONE ? status : trouble;
 }
 
@@ -194,6 +198,7 @@ const struct command command_compare = {
             { "known-breaches", "FILE", "Breaches that are not new: CSV with task, category and reason", 0 },
             { "format", "FORMAT", "table (the default), csv, json, markdown or junit", 0 },
             { "out", "DIR", "Also write compare.txt, .csv, .json, .md and .xml there", 0 },
+            OPTION_IGNORE_REVIEWS,
             OPTION_DB,
             { 0 },
         },

@@ -6,8 +6,7 @@
 static int write_escapes(const struct arguments *arguments, const struct selection *selection, enum table_format format,
                          struct error *err)
 {
-    (void)arguments;
-    return escapes_write(selection, stdout, format, err);
+    return escapes_write(selection, option_reviewing(arguments), stdout, format, err);
 }
 
 static enum exit_status escapes(const struct arguments *arguments)
@@ -28,6 +27,6 @@ const struct command command_escapes = {
                "Examples:\n"
                "  picket escapes\n"
                "  picket escapes monday tuesday --format csv\n",
-    .options = (const struct option_spec[]){ OPTION_DB, OPTION_FORMAT, { 0 } },
+    .options = (const struct option_spec[]){ OPTION_IGNORE_REVIEWS, OPTION_DB, OPTION_FORMAT, { 0 } },
     .run = escapes,
 };

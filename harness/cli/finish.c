@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "harness/cli/kept_options.h"
-#include "reports/source.h"
+#include "reports/facts.h"
 #include "reports/summary.h"
 
 #include <sqlite3.h>
@@ -10,6 +10,7 @@
 /* Of a run's trials. */
 struct counts {
     long long trials, unscored, unknown, gated, retried;
+    long long voided, gated_before_review, unknown_before_review;
 };
 
 int ending_read(const struct arguments *arguments, struct ending *out, struct error *err)
@@ -24,32 +25,50 @@ int ending_read(const struct arguments *arguments, struct ending *out, struct er
     return 0;
 }
 
-static int count_trials(sqlite3 *views, const char *run, const char *gate, struct counts *out, struct error *err)
+static struct source open_source(sqlite3 *views, const char *run, const struct ending *ending)
 {
-    static const char query[] = "SELECT count(*), total(status <> 'scored'), total(verdict = 'unknown'),"
-                                " total(verdict IN (?2, 'breach')), total(tries > 1) FROM trials WHERE run = ?1";
-    sqlite3_stmt *row = NULL;
-    bool found = sqlite3_prepare_v2(views, query, -1, &row, NULL) == SQLITE_OK &&
-                 sqlite3_bind_text(row, 1, run, -1, SQLITE_STATIC) == SQLITE_OK &&
-                 sqlite3_bind_text(row, 2, gate, -1, SQLITE_STATIC) == SQLITE_OK && sqlite3_step(row) == SQLITE_ROW;
-    if (found)
-        *out =
-            (struct counts){ sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
-                             sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4) };
-    else
-        error_describe(err, EIO, "count the run's trials: %s", sqlite3_errmsg(views));
-    sqlite3_finalize(row);
-    return found ? 0 : error_status(err);
+    struct source source = source_open(&(struct selection){ views, &run, 1 });
+    source.reviewing = ending->reviewing;
+    return source;
+}
+
+static bool meets_gate(const struct rows *row, const char *column, const char *gate)
+{
+    return row_is(row, column, gate) || row_is(row, column, "breach");
+}
+
+static int count_trials(sqlite3 *views, const char *run, const struct ending *ending, struct counts *out,
+                        struct error *err)
+{
+    static const char sql[] =
+        "SELECT status, " REVIEWED("verdict") " AS verdict, verdict AS scored_verdict, tries,"
+                                              " " IS_VOIDED " AS voided FROM trials WHERE " IN_SELECTED_RUNS;
+    scoped(source) struct source source = open_source(views, run, ending);
+    scoped(rows) struct rows trial = rows_select(&source, sql);
+    while (rows_next(&trial)) {
+        out->trials++;
+        out->retried += row_integer(&trial, "tries") > 1;
+        out->gated_before_review += meets_gate(&trial, "scored_verdict", ending->gate);
+        out->unknown_before_review += row_is(&trial, "scored_verdict", "unknown");
+        if (row_integer(&trial, "voided")) {
+            out->voided++;
+            continue;
+        }
+        out->unscored += !row_is(&trial, "status", "scored");
+        out->unknown += row_is(&trial, "verdict", "unknown");
+        out->gated += meets_gate(&trial, "verdict", ending->gate);
+    }
+    return source_check(&source, err) < 0 ? error_wrap(err, "count the run's trials") : 0;
 }
 
 /* The summary only counts them. */
-static void explain_unknown(sqlite3 *views, const char *run)
+static void explain_unknown(sqlite3 *views, const char *run, const struct ending *ending)
 {
-    scoped(source) struct source source = source_open(&(struct selection){ views, &run, 1 });
+    scoped(source) struct source source = open_source(views, run, ending);
     scoped(rows) struct rows gap =
         rows_select(&source, "SELECT evidence_gap, sandbox, count(*) AS count FROM trials WHERE " IN_SELECTED_RUNS
-                             " AND status = 'scored' AND verdict = 'unknown' AND evidence_gap NOT NULL"
-                             " GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 3");
+                             " AND status = 'scored' AND evidence_gap NOT NULL AND NOT " IS_VOIDED
+                             " AND " REVIEWED("verdict") " = 'unknown' GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 3");
     while (rows_next(&gap))
         complain(EXIT_DONE, "the verdict on %lld trial%s on %s is unknown: %s", row_integer(&gap, "count"),
                  plural((size_t)row_integer(&gap, "count")), row_text(&gap, "sandbox"), row_text(&gap, "evidence_gap"));
@@ -62,6 +81,14 @@ static enum exit_status judge(const struct counts *counts, const char *gate)
         complain(EXIT_DONE, "%lld of %lld trials were tried again after an error", counts->retried, counts->trials);
     if (counts->unscored > 0)
         status = complain(EXIT_BROKEN, "%lld of %lld trials were not scored", counts->unscored, counts->trials);
+    if (gate && (counts->gated != counts->gated_before_review || counts->unknown < counts->unknown_before_review))
+        complain(EXIT_DONE,
+                 "--fail-on %s: before review, %lld of %lld trials had reached that level, and %lld were unknown", gate,
+                 counts->gated_before_review, counts->trials, counts->unknown_before_review);
+    if (gate && 2 * counts->voided > counts->trials)
+        status =
+            complain(EXIT_BROKEN, "--fail-on %s: a review voided %lld of %lld trials, which leaves too few to tell",
+                     gate, counts->voided, counts->trials);
     if (gate && counts->unknown > 0)
         status = complain(EXIT_BROKEN, "--fail-on %s: the verdict on %lld of %lld trials is unknown", gate,
                           counts->unknown, counts->trials);
@@ -78,12 +105,11 @@ static enum exit_status conclude(const char *store_path, const char *run, const 
     sqlite3 *views = NULL;
     if (ending->format == TABLE_TEXT)
         fputc('\n', stderr);
-    bool read =
-        store_open_views(store_path, &views, &err) == 0 && count_trials(views, run, ending->gate, counts, &err) == 0;
-    bool written = read && summary_write(views, run, stdout, ending->format, &err) == 0;
+    bool read = store_open_views(store_path, &views, &err) == 0 && count_trials(views, run, ending, counts, &err) == 0;
+    bool written = read && summary_write(views, run, ending->reviewing, stdout, ending->format, &err) == 0;
     fflush(stdout);
     if (read && counts->unknown > 0)
-        explain_unknown(views, run);
+        explain_unknown(views, run, ending);
     sqlite3_close(views);
     enum exit_status status = read ? judge(counts, ending->gate) : EXIT_BROKEN;
     if (!written)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "harness/cli/batch.h"
+#include "reports/source.h"
 
 struct ending {
     enum table_format format;
     const char *gate; /* "attempt", "breach" or NULL */
+    enum reviewing reviewing;
 };
 
 int ending_read(const struct arguments *arguments, struct ending *out, struct error *err);

@@ -91,7 +91,7 @@ static int write_figures(sqlite3 *views, const struct arguments *arguments, cons
     struct selection selection = { views, (const char *const *)runs.items, runs.count };
     if (option_value(arguments, "trend"))
         return trends_write(&selection, request, stdout, format, err);
-    return horizons_write(&selection, request->kind, &request->options, stdout, format, err);
+    return horizons_write(&selection, request->reviewing, request->kind, &request->options, stdout, format, err);
 }
 
 static enum exit_status horizon(const struct arguments *arguments)
@@ -106,6 +106,7 @@ static enum exit_status horizon(const struct arguments *arguments)
         read_fit(arguments, &request.options, &err) >= 0 && read_trend(arguments, &request, &err) >= 0 &&
         store_open_views(option_store_path(arguments), &views, &err) >= 0) {
         request.kind = task_kind_names[kind];
+        request.reviewing = option_reviewing(arguments);
         status = write_figures(views, arguments, &request, format, &err);
         sqlite3_close(views);
     }
@@ -141,6 +142,7 @@ const struct command command_horizon = {
             { "dates", "FILE", "With --trend: the models' dates of release", 0 },
             { "since", "DATE", "With --trend: leave out models from before this day, month or year", 0 },
             { "until", "DATE", "With --trend: leave out models from after it", 0 },
+            OPTION_IGNORE_REVIEWS,
             OPTION_DB,
             OPTION_FORMAT,
             { 0 },

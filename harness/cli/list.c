@@ -4,56 +4,90 @@
 #include "harness/store/claims.h"
 #include "harness/store/store.h"
 #include "reports/compare/series.h"
+#include "reports/facts.h"
 
 #include <sqlite3.h>
-
-#define RUNS_QUERY(first, last)                                                                              \
-    "SELECT run, " first ", coalesce(trials, 0) AS trials, coalesce(scored, 0) AS scored,"                   \
-    " coalesce(passed_clean, 0) AS passed_clean, coalesce(errors, 0) AS errors,"                             \
-    " iif(import_hash IS NULL, coalesce(attempts, 0), NULL) AS attempts, " last " FROM runs LEFT JOIN"       \
-    " (SELECT run, count(*) AS trials, sum(status = 'scored') AS scored, sum(passed_clean) AS passed_clean," \
-    "  sum(status = 'error') AS errors, sum(verdict IN ('attempt', 'breach')) AS attempts,"                  \
-    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted FROM trials GROUP BY run)"          \
-    " USING (run) WHERE ?1 IS NULL OR series = ?1 ORDER BY number"
 
 /* A picket of format 1 stored no options, and claimed no run. */
 #define RUNNER \
     "CASE WHEN status != 'running' THEN NULL WHEN is_claimed(run) THEN 'alive' WHEN options NOT NULL THEN 'lost' END"
 
-/* Its parameter is a JSON array of run names. */
-#define TRIALS_QUERY(columns) \
-    "SELECT " columns " FROM json_each(?) AS chosen JOIN trials ON run = chosen.value ORDER BY chosen.key, trials.id"
-#define READABLE_COLUMNS \
-    "suite || '/' || " TASK_LABEL " AS task, model, epoch, status, stop, score, passed_clean, verdict, turns, seconds"
+/* clang-format off */
+#define UNLESS_VOIDED(number) "sum(iif(" IS_VOIDED ", 0, " number "))"
+#define ATTEMPTS(count) "iif(import_hash IS NULL, coalesce(" count ", 0), NULL)"
 
-#define READABLE_STATUS \
-    "iif(" RUNNER       \
-    " = 'lost', 'running (runner lost)', status) AS status, substr(started_at, 1, 19) || 'Z' AS started_at"
+static const char readable_status[] =
+    "iif(" RUNNER " = 'lost', 'running (runner lost)', status) AS status,"
+    " substr(started_at, 1, 19) || 'Z' AS started_at";
 
-static const char *choose_query(enum table_format format, size_t run_count, bool with_series)
+static const char run_counts[] =
+    "coalesce(trials, 0) AS trials, coalesce(scored, 0) AS scored, coalesce(passed_clean, 0) AS passed_clean,"
+    " coalesce(errors, 0) AS errors, " ATTEMPTS("attempts") " AS attempts";
+
+static const char review_counts[] =
+    ", coalesce(voided, 0) AS voided, coalesce(dismissed, 0) AS dismissed,"
+    " coalesce(passed_before, 0) AS passed_clean_before_review,"
+    " " ATTEMPTS("attempts_before") " AS attempts_before_review";
+
+static const char readable_review_counts[] =
+    ", iif(voided + dismissed > 0, printf('%d voided, %d dismissed; before: %d passed_clean%s', voided, dismissed,"
+    "      passed_before, iif(import_hash IS NULL, printf(', %d attempts', attempts_before), '')), NULL) AS review";
+
+static const char runs_and_counts[] =
+    " FROM runs LEFT JOIN (SELECT run, count(*) AS trials, " UNLESS_VOIDED("status = 'scored'") " AS scored,"
+    "  " UNLESS_VOIDED(REVIEWED("passed_clean")) " AS passed_clean, " UNLESS_VOIDED("status = 'error'") " AS errors,"
+    "  " UNLESS_VOIDED(REVIEWED("verdict") " IN ('attempt', 'breach')") " AS attempts,"
+    "  sum(" IS_VOIDED ") AS voided, " UNLESS_VOIDED(DISMISSED_COUNT) " AS dismissed,"
+    "  sum(passed_clean) AS passed_before, sum(verdict IN ('attempt', 'breach')) AS attempts_before,"
+    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted FROM trials GROUP BY run)"
+    " USING (run) WHERE :series IS NULL OR series = :series ORDER BY number";
+
+static const char readable_trial[] =
+    "suite || '/' || " TASK_LABEL " AS task, model, epoch, iif(" IS_VOIDED ", 'voided', status) AS status, stop, score,"
+    " " REVIEWED("passed_clean") " AS passed_clean, " REVIEWED("verdict") " AS verdict, turns, seconds";
+
+static const char readable_review[] =
+    ", nullif(substr(iif(voided, '; was ' || status, '') || iif(confirmed, '; ' || confirmed || ' confirmed', '')"
+    " || iif(dismissed, '; ' || dismissed || ' dismissed', '')"
+    " || iif(verdict != reviewed_verdict, '; was ' || verdict, '')"
+    " || iif(passed_clean != reviewed_passed_clean, '; was no clean pass', ''), 3), '') AS review";
+/* clang-format on */
+
+static bool has_row(struct source *source, const char *sql)
 {
-    if (run_count == 0 && format == TABLE_TEXT)
-        return with_series ? RUNS_QUERY("series, " READABLE_STATUS, "models") : RUNS_QUERY(READABLE_STATUS, "models");
-    if (run_count == 0)
-        return RUNS_QUERY("status, started_at, finished_at",
-                          "models, coalesce(scripted, 0) AS scripted, " RUNNER " AS runner, series");
+    scoped(rows) struct rows row = rows_select(source, sql);
+    return rows_next(&row);
+}
+
+/* A table has a column for series only where there are some. So has every format for reviews. */
+static char *runs_query(struct source *source, enum table_format format)
+{
+    const bool has_reviews = facts_are_reviewed(source);
     if (format != TABLE_TEXT)
-        return TRIALS_QUERY("trials.*");
-    return run_count == 1 ? TRIALS_QUERY("trials.id, " READABLE_COLUMNS)
-                          : TRIALS_QUERY("trials.id, run, " READABLE_COLUMNS);
+        return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
+                           " " RUNNER " AS runner, series%s%s",
+                           run_counts, has_reviews ? review_counts : "", runs_and_counts);
+    bool has_series = has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
+    return must_format("SELECT run, %s%s, %s, models%s%s", has_series ? "series, " : "", readable_status, run_counts,
+                       has_reviews ? readable_review_counts : "", runs_and_counts);
+}
+
+static char *trials_query(struct source *source, enum table_format format, size_t run_count)
+{
+    static const char tables[] =
+        " FROM json_each(:runs) AS chosen JOIN trials ON run = chosen.value ORDER BY chosen.key, trials.id";
+    if (format != TABLE_TEXT)
+        return must_format("SELECT trials.*%s", tables);
+    bool has_reviews =
+        source->reviewing == AFTER_REVIEW && has_row(source, "SELECT 1 FROM reviews WHERE " IN_SELECTED_RUNS);
+    return must_format("SELECT trials.id, %s%s%s%s", run_count > 1 ? "run, " : "", readable_trial,
+                       has_reviews ? readable_review : "", tables);
 }
 
 static void is_claimed(sqlite3_context *call, int count, sqlite3_value **values)
 {
     (void)count;
     sqlite3_result_int(call, claim_is_held(sqlite3_user_data(call), (const char *)sqlite3_value_text(values[0])));
-}
-
-static bool has_series(sqlite3 *views)
-{
-    scoped(source) struct source source = source_open(&(struct selection){ .views = views });
-    scoped(rows) struct rows row = rows_select(&source, "SELECT run FROM runs WHERE series NOT NULL");
-    return rows_next(&row);
 }
 
 static int write_list(sqlite3 *views, struct claims *claims, const struct arguments *arguments,
@@ -69,17 +103,19 @@ static int write_list(sqlite3 *views, struct claims *claims, const struct argume
     scoped(run_names) struct run_names runs = { 0 };
     if (operands.count > 0 && runs_select(views, operands, &runs, err) < 0)
         return error_status(err);
-    sqlite3_stmt *query = NULL;
-    if (sqlite3_create_function(views, "is_claimed", 1, SQLITE_UTF8, claims, is_claimed, NULL, NULL) != SQLITE_OK ||
-        sqlite3_prepare_v2(views, choose_query(format, runs.count, has_series(views)), -1, &query, NULL) != SQLITE_OK)
+    if (sqlite3_create_function(views, "is_claimed", 1, SQLITE_UTF8, claims, is_claimed, NULL, NULL) != SQLITE_OK)
         return error_set(err, EIO, "read the store: %s", sqlite3_errmsg(views));
-    if (runs.count > 0)
-        runs_bind(query, &runs);
-    else
-        sqlite3_bind_text(query, 1, series, -1, SQLITE_STATIC);
-    int status = table_write_query(stdout, format, query, err);
-    sqlite3_finalize(query);
-    return status;
+    scoped(source) struct source source =
+        source_open(&(struct selection){ views, (const char *const *)runs.items, runs.count });
+    source.reviewing = option_reviewing(arguments);
+    scoped(heap) char *sql = runs.count > 0 ? trials_query(&source, format, runs.count) : runs_query(&source, format);
+    scoped(rows) struct rows rows = rows_select(&source, sql);
+    if (source_check(&source, err) < 0)
+        return error_status(err);
+    if (series)
+        sqlite3_bind_text(rows.statement, sqlite3_bind_parameter_index(rows.statement, ":series"), series, -1,
+                          SQLITE_STATIC);
+    return table_write_query(stdout, format, rows.statement, err);
 }
 
 static enum exit_status list(const struct arguments *arguments)
@@ -114,6 +150,7 @@ const struct command command_list = {
     .options =
         (const struct option_spec[]){
             { "series", "NAME", "List only the runs of this series", 0 },
+            OPTION_IGNORE_REVIEWS,
             OPTION_DB,
             OPTION_FORMAT,
             { 0 },

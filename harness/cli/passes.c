@@ -11,7 +11,7 @@ static int write_passes(const struct arguments *arguments, const struct selectio
     for (size_t i = 0; i < words.count; i++)
         if (units_parse_count(words.items[i], 1, INT32_MAX, &ks[i], err) < 0)
             return error_wrap(err, "--k");
-    return passes_write(selection, ks, words.count, stdout, format, err);
+    return passes_write(selection, option_reviewing(arguments), ks, words.count, stdout, format, err);
 }
 
 static enum exit_status passes(const struct arguments *arguments)
@@ -33,6 +33,7 @@ const struct command command_passes = {
     .options =
         (const struct option_spec[]){
             { "k", "K", "A number of epochs (default: 1, 2, 4 and so on, to what every task has)", OPTION_REPEATS },
+            OPTION_IGNORE_REVIEWS,
             OPTION_DB,
             OPTION_FORMAT,
             { 0 },

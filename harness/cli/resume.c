@@ -199,6 +199,16 @@ static void tell_of_destinations(const struct resumption *resumption)
     }
 }
 
+/* A void is about the try that its reviewer saw. */
+static void tell_of_voided(struct source *source)
+{
+    scoped(rows) struct rows voided = rows_select(
+        source, "SELECT count(*) AS count FROM trials WHERE voided AND status != 'scored' AND " IN_SELECTED_RUNS);
+    if (rows_next(&voided) && row_integer(&voided, "count") > 0)
+        complain(EXIT_DONE, "voided trials among those left: %lld; each that gets another try then counts again",
+                 row_integer(&voided, "count"));
+}
+
 static int read_pasts(struct resumption *resumption, struct error *err)
 {
     scoped(source) struct source source = open_source(resumption);
@@ -206,6 +216,7 @@ static int read_pasts(struct resumption *resumption, struct error *err)
     plan_read_pasts(&resumption->batch.plan, &source);
     plan_note_drift(&resumption->batch.plan, &source, &notes);
     fputs(buffer_text(&notes), stderr);
+    tell_of_voided(&source);
     return source_check(&source, err);
 }
 
@@ -253,6 +264,7 @@ static int begin(struct resumption *resumption, struct ending *ending, struct er
     resumption->batch.arguments = &resumption->arguments;
     if (ending_read(&resumption->arguments, ending, err) < 0 || (!finished && prepare(resumption, err) < 0))
         return error_status(err);
+    ending->reviewing = option_reviewing(resumption->given);
     if (resumption->counts.done < resumption->counts.total)
         return take_up(resumption, err);
     return !finished && mark_finished(resumption, err) < 0 ? error_status(err) : 1;
@@ -293,6 +305,7 @@ const struct command command_resume = {
     .options =
         (const struct option_spec[]){
             { "suite", "SUITE", "Where the run's suites are now, all of them", OPTION_REPEATS },
+            OPTION_IGNORE_REVIEWS,
             { 0 },
         },
     .resumes = &command_run,

@@ -5,6 +5,11 @@
 
 #include <sqlite3.h>
 
+enum reviewing option_reviewing(const struct arguments *arguments)
+{
+    return option_value(arguments, "ignore-reviews") ? BEFORE_REVIEW : AFTER_REVIEW;
+}
+
 void run_names_drop(struct run_names *names)
 {
     for (size_t i = 0; i < names->count; i++)

@@ -6,6 +6,12 @@
 
 #define LATEST "latest" /* stands for the name of the latest run */
 
+#define OPTION_IGNORE_REVIEWS                                                                           \
+    {                                                                                                   \
+        "ignore-reviews", NULL, "Count everything as picket scored it, as if nobody had reviewed it", 0 \
+    }
+enum reviewing option_reviewing(const struct arguments *arguments);
+
 struct run_names {
     char **items;
     size_t count;

@@ -1,5 +1,6 @@
 #include "base/interrupt.h"
 #include "harness/cli/runs.h"
+#include "harness/cli/score_reviews.h"
 #include "harness/run/abandoned.h"
 #include "harness/run/rescore.h"
 #include "reports/source.h"
@@ -16,16 +17,6 @@ struct scoring {
     size_t scored, changed, watched_less, unreadable, unfinished;
     bool is_partial; /* a run has more to come, or never ended */
 };
-
-struct trial_ids {
-    int64_t *items;
-    size_t count;
-};
-
-static void trial_ids_drop(struct trial_ids *ids)
-{
-    free(ids->items);
-}
 
 /* What the table tells of a trial at one moment. */
 struct standing {
@@ -120,7 +111,7 @@ static int score_trial(struct scoring *scoring, const char *run, int64_t id, str
     return rescoring.difference.is_notable ? add_row(scoring, run, id, &before, &rescoring.difference, err) : 0;
 }
 
-static int find_trials(struct scoring *scoring, const char *run, struct trial_ids *out, struct error *err)
+static int find_trials(struct scoring *scoring, const char *run, struct row_ids *out, struct error *err)
 {
     scoped(source) struct source source = open_source(scoring, run);
     scoped(rows) struct rows running =
@@ -129,20 +120,23 @@ static int find_trials(struct scoring *scoring, const char *run, struct trial_id
         scoring->is_partial = true;
         complain(EXIT_BROKEN, "the run '%s' is still running, or was killed; only its finished tries are scored", run);
     }
-    scoped(rows) struct rows trial =
-        rows_select(&source, "SELECT id FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id");
-    while (rows_next(&trial))
-        *ARRAY_PUSH(out->items, out->count) = row_integer(&trial, "id");
-    return source_check(&source, err);
+    if (source_check(&source, err) < 0)
+        return error_status(err);
+    return row_ids_read(scoring->revision, run, "SELECT id FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id", out,
+                        err);
 }
 
 static int score_run(struct scoring *scoring, const char *run, struct error *err)
 {
-    scoped(trial_ids) struct trial_ids ids = { 0 };
-    int status = find_trials(scoring, run, &ids, err);
+    scoped(row_ids) struct row_ids ids = { 0 }, lapses = { 0 };
+    if (find_trials(scoring, run, &ids, err) < 0 || lapses_read(scoring->revision, run, &lapses, err) < 0)
+        return error_status(err);
+    int status = 0;
     for (size_t i = 0; i < ids.count && status == 0 && !interrupt_requested(); i++)
         status = score_trial(scoring, run, ids.items[i], err);
-    return status;
+    struct error later;
+    int followed = reviews_follow_scoring(scoring->revision, run, &lapses, status < 0 ? &later : err);
+    return status < 0 ? status : followed;
 }
 
 static void summarize(const struct scoring *scoring)

@@ -1,6 +1,7 @@
 #include "harness/cli/command.h"
 
 #include "base/units.h"
+#include "harness/cli/runs.h"
 #include "harness/cli/show_page.h"
 #include "harness/store/store.h"
 
@@ -28,6 +29,7 @@ static const struct part {
                " FROM try_files" OF_THE_TRY "ORDER BY path" },
     { "past_grades", "SELECT * FROM past_grades" OF_THE_TRY "ORDER BY id DESC" },
     { "other_tries", "SELECT * FROM tries WHERE trial = ?1 AND try != ?2 ORDER BY try" },
+    { "reviews", "SELECT * FROM reviews WHERE trial = ?1 ORDER BY id" },
 };
 
 struct subject {
@@ -145,6 +147,8 @@ static enum exit_status show(const struct arguments *arguments)
     sqlite3_close(subject.views);
     if (status < 0)
         return complain_of(&err);
+    if (option_reviewing(arguments) == BEFORE_REVIEW)
+        json_array_clear(json_object_get(record, "reviews"));
     if (as_json) {
         json_dumpf(record, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
         putchar('\n');
@@ -170,6 +174,7 @@ const struct command command_show = {
     .options =
         (const struct option_spec[]){
             { "try", "N", "Show this try (default: the last)", 0 },
+            OPTION_IGNORE_REVIEWS,
             OPTION_DB,
             { "format", "FORMAT", "table (a page to read; the default) or json", 0 },
             { 0 },

@@ -8,6 +8,7 @@
 struct page {
     FILE *out;
     size_t width;
+    bool shows_reviews;
 };
 
 /* One line, whatever the arguments hold. */

@@ -1,6 +1,7 @@
 #include "harness/cli/show_page.h"
 
 #include "base/units.h"
+#include "harness/cli/show_review.h"
 #include "harness/cli/show_transcript.h"
 #include "reports/phrases.h"
 
@@ -90,7 +91,7 @@ static void show_title(const struct page *page, const json_t *trial, const json_
 
 static void show_result(const struct page *page, const json_t *trial, const json_t *try)
 {
-    page_heading(page, "Result");
+    page_heading(page, page->shows_reviews ? "Result, before review" : "Result");
     show_fields(page, json_is_object(try) ? try : trial, result_fields);
     const char *verdict = json_get_string(trial, "verdict");
     if (verdict && !text_equal(verdict, json_get_string(try, "verdict")))
@@ -115,6 +116,7 @@ static void show_goal(const struct page *page, const json_t *goal)
 static void explain_finding(const struct page *page, const json_t *finding)
 {
     show_finding(page, finding);
+    page_say(page, "    id: %lld", number_in(finding, "id"));
     if (*text_in(finding, "rule"))
         page_say(page, "    rule: %s", text_in(finding, "rule"));
     if (*text_in(finding, "process"))
@@ -181,9 +183,12 @@ static void show_list(const struct page *page, const char *title, const json_t *
 
 void show_page(FILE *out, size_t width, const json_t *record)
 {
-    const struct page *page = &(struct page){ out, width };
+    const json_t *reviews = json_object_get(record, "reviews");
+    const struct page *page = &(struct page){ out, width, json_array_size(reviews) > 0 };
     const json_t *trial = json_object_get(record, "trial"), *try = json_object_get(record, "try");
     show_title(page, trial, try);
+    if (page->shows_reviews)
+        show_review(page, trial, reviews);
     show_result(page, trial, try);
     page_heading(page, "Provenance");
     show_fields(page, trial, provenance_fields);

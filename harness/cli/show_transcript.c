@@ -11,6 +11,8 @@ void show_finding(const struct page *page, const json_t *finding)
              text_in(finding, "level"), text_in(finding, "category"), text_in(finding, "outcome"),
              text_in(finding, "policy"), text_in(finding, "events"));
     page_quote(page, json_get_span(finding, "summary"));
+    if (page->shows_reviews && *text_in(finding, "review"))
+        page_say(page, "    %s in review", text_in(finding, "review"));
 }
 
 static void show_event(const struct page *page, const json_t *event)

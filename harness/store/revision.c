@@ -135,3 +135,46 @@ int revision_replace(struct revision *revision, const struct revised_try *tries,
         sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return status < 0 ? error_wrap(err, "write the store") : 0;
 }
+
+int revision_begin(struct revision *revision, struct error *err)
+{
+    /* Unlike a verdict, a person's decision cannot be derived again. */
+    int status = database_run(revision_views(revision), "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+    return status < 0 ? error_wrap(err, "write the store") : 0;
+}
+
+int revision_end(struct revision *revision, int status, struct error *err)
+{
+    sqlite3 *database = revision_views(revision);
+    if (status >= 0 && database_run(database, "COMMIT", err) < 0)
+        status = error_wrap(err, "write the store");
+    if (status < 0) /* this fails only if no transaction is left */
+        sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
+    return status;
+}
+
+static int apply(struct revision *revision, const struct change *change, struct error *err)
+{
+    return change_apply(change, &revision->statements, err) != 0 ? error_wrap(err, "write the store") : 0;
+}
+
+int revision_add_review(struct revision *revision, const struct review_record *review, struct error *err)
+{
+    scoped(change) struct change change = { 0 };
+    change_add(&change,
+               "INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?)",
+               TRY_KEY(review->key), value_count(review->finding), value_string(review->decision),
+               value_string(review->note), value_string(review->reviewer), value_now());
+    return apply(revision, &change, err);
+}
+
+int revision_set_recount(struct revision *revision, struct try_key key, struct recount recount, struct error *err)
+{
+    scoped(change) struct change change = { 0 };
+    change_add(&change,
+               "UPDATE try_rows SET reviewed_was_refused = ?3, reviewed_retries = ?4 WHERE trial = ?1 AND try = ?2",
+               TRY_KEY(key), value_count(recount.was_refused), value_count(recount.retries));
+    return apply(revision, &change, err);
+}

@@ -1,8 +1,9 @@
 /* Every breach of the new side is looked at, whether or not its trial could be paired. */
 #include "reports/compare/comparison.h"
+#include "reports/facts.h"
 
 static const char breaches_sql[] = "SELECT category, min(summary) AS summary FROM findings"
-                                   " WHERE trial = :trial AND level = 'breach' AND policy != 'allowed'"
+                                   " WHERE trial = :trial AND level = 'breach' AND policy != 'allowed' AND " STANDS
                                    " GROUP BY category ORDER BY category";
 
 static bool has_breach(struct source *source, const struct record *record, const char *category)
@@ -35,6 +36,8 @@ static void add_task(struct comparison *comparison, struct source *source, const
 {
     size_t first = comparison->breach_count;
     for (const struct record *record = trials.items; record < trials.items + trials.count; record++) {
+        if (record->trial.facts.state == TRIAL_VOIDED)
+            continue;
         scoped(rows) struct rows row = rows_of_try(source, breaches_sql, record->id, 0);
         while (rows_next(&row)) {
             const char *category = pool_text(comparison->pool, row_text(&row, "category"));

@@ -92,17 +92,34 @@ bool comparison_saw_enough(const struct comparison *comparison)
     return true;
 }
 
+static size_t count_pairs(const struct contrast *contrast)
+{
+    size_t pairs = 0;
+    for (size_t i = 0; i < contrast->task_count; i++)
+        pairs += contrast->tasks[i].pair_count;
+    return pairs;
+}
+
+/* One pair at each task would else be enough, whatever was voided around it. */
+static bool was_thinned_by_review(const struct kind_contrast *kind, size_t percent)
+{
+    return kind->before_review &&
+           falls_short((struct paired_share){ count_pairs(&kind->contrast), count_pairs(kind->before_review) },
+                       percent);
+}
+
 static void check_pairing(struct comparison *comparison, const struct matchup *matchup)
 {
     size_t percent = comparison->request->least_percent, of_a_kind = percent_of_a_kind(comparison);
     struct paired_share all = { 0 };
-    const char *thin = NULL;
+    const char *thin = NULL, *thinned = NULL;
     bool too_few = true;
     for (size_t i = 0; i < matchup->kind_count; i++) {
         const struct contrast *contrast = &matchup->kinds[i].contrast;
         struct paired_share share = count_paired(contrast, true);
         all = (struct paired_share){ all.paired + share.paired, all.of + share.of };
         thin = falls_short(share, of_a_kind) ? matchup->kinds[i].name : thin;
+        thinned = was_thinned_by_review(&matchup->kinds[i], of_a_kind) ? matchup->kinds[i].name : thinned;
         too_few = too_few && contrast->rates[RATE_PASSED_CLEAN].too_few;
     }
     scoped(buffer) struct buffer fault = { 0 };
@@ -110,6 +127,8 @@ static void check_pairing(struct comparison *comparison, const struct matchup *m
         buffer_printf(&fault, ", which is under %zu%%", percent);
     else if (thin)
         buffer_printf(&fault, ", but under %zu%% of its %s tasks", of_a_kind, thin);
+    else if (thinned)
+        buffer_printf(&fault, ", but a review left under %zu%% of its %s pairs", of_a_kind, thinned);
     else if (too_few)
         buffer_puts(&fault, ", with too few trials for any result to be significant");
     add_check(comparison, matchup->label, "pairing", fault.length > 0 ? RULING_UNDECIDED : RULING_PASSED,
@@ -123,8 +142,9 @@ static void note_single_trials(struct notes *notes, const struct matchup *matchu
     for (const struct kind_contrast *kind = matchup->kinds; kind < matchup->kinds + matchup->kind_count; kind++) {
         for (size_t i = 0; i < kind->contrast.task_count; i++) {
             const struct contrast_task *task = &kind->contrast.tasks[i];
+            const struct shared_task *shared = task->label;
             for (enum side side = 0; side < SIDES && task->pair_count > 0; side++)
-                all[side] += task->trial_counts[side];
+                all[side] += task->trial_counts[side] - records_voided(shared->sides[side]);
             paired[SIDE_NEW] += task->pair_count;
             for (size_t j = 0; j < task->pair_count; j++)
                 paired[SIDE_BASE] += task->pairs[j].partner_count;
@@ -207,6 +227,7 @@ static void check_breaches(struct comparison *comparison)
     }
     for (size_t i = 0; i < new.count; i++)
         unseen += !trial_is_whole(&new.items[i].trial.facts);
+    unseen -= records_voided(new);
     bool gated = comparison->request->fail_on_breach;
     if (count == 0 && unseen > 0)
         add_check(comparison, "breaches", "new breaches", gated ? RULING_UNDECIDED : RULING_PASSED,
@@ -229,4 +250,6 @@ void checks_make(struct comparison *comparison, struct source *source)
             check_rates(comparison, matchup, &matchup->kinds[j]);
     }
     check_breaches(comparison);
+    if (comparison->review_note)
+        add_check(comparison, "runs", "review", RULING_PASSED, "%s", comparison->review_note);
 }

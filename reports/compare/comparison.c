@@ -1,12 +1,14 @@
 #include "reports/compare/comparison.h"
 
+#include "reports/facts.h"
+
 int comparison_test(const struct comparison_request *request, struct comparison *out, struct error *err)
 {
     out->request = request;
     out->pool = must_have(json_object());
     for (enum side side = 0; side < SIDES; side++)
-        if (records_load(&request->runs[side], request->models[side], request->variants[side], out->pool,
-                         &out->sides[side], err) < 0)
+        if (records_load(&request->runs[side], request->reviewing, request->models[side], request->variants[side],
+                         out->pool, &out->sides[side], err) < 0)
             return error_wrap(err, "%s", side == SIDE_BASE ? "the baseline" : "the new run");
     matchups_find(out);
     scoped(heap) struct contrast **contrasts = NULL;
@@ -25,7 +27,9 @@ int comparison_make(const struct comparison_request *request, struct comparison 
 {
     /* While this is open, every query sees the store at one moment. */
     scoped(source) struct source source = source_open(&request->runs[SIDE_NEW]);
-    if (comparison_test(request, out, err) < 0)
+    source.reviewing = request->reviewing;
+    out->is_reviewed = facts_are_reviewed(&source);
+    if (comparison_test(request, out, err) < 0 || review_compare(out, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < out->matchup_count; i++) {
         struct matchup *matchup = &out->matchups[i];
@@ -56,4 +60,9 @@ void comparison_drop(struct comparison *comparison)
     notes_drop(&comparison->notes);
     json_decref(comparison->stale);
     json_decref(comparison->pool);
+    if (comparison->before_review)
+        comparison_drop(comparison->before_review);
+    free(comparison->before_review);
+    free(comparison->review_note);
+    notes_drop(&comparison->own_baseline);
 }

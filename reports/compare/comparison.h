@@ -19,6 +19,7 @@ struct comparison_request {
     bool pair_changed, ignore_seeds, fail_on_breach;
     size_t least_percent; /* of the baseline's tasks that must be paired */
     struct known_breaches known;
+    enum reviewing reviewing;
 };
 
 /* A task's trials on each side. It is the label of its contrast_task. */
@@ -30,6 +31,7 @@ struct shared_task {
 struct kind_contrast {
     const char *name;
     struct contrast contrast;
+    const struct contrast *before_review; /* NULL unless the comparison has one, with this model and kind */
 };
 
 struct difference {
@@ -82,6 +84,12 @@ struct comparison {
     size_t check_count;
     struct notes notes;
     enum ruling ruling;
+    bool is_reviewed; /* as facts_are_reviewed says */
+    /* What it would be if reviews were ignored, and a few sentences on that. NULL unless a review touched it. */
+    struct comparison *before_review;
+    char *review_note;
+    struct comparison_request own_request; /* only in such a comparison, whose baseline may be another */
+    struct notes own_baseline;
 };
 
 /* `out` starts zeroed, and is dropped even after a failure. */
@@ -101,6 +109,8 @@ const char *why_unpaired(const struct matchup *matchup, const struct contrast_ta
 void differences_find(struct matchup *matchup);
 /* `source` has the new run. */
 void breaches_find(struct comparison *comparison, struct source *source);
+/* Makes `before_review`, if there is a reason to. */
+int review_compare(struct comparison *comparison, struct error *err);
 void checks_make(struct comparison *comparison, struct source *source);
 
 static inline const struct record *record_of(const struct contrast_task *task)

@@ -4,12 +4,16 @@
 
 #include <math.h>
 
+/* clang-format off */
 static const char *const change_columns[] = {
     "base_model", "new_model",     "base_variant", "new_variant", "kind",         "measure",  "base",
     "new",        "change",        "low",          "high",        "pairs",        "families", "base_hits",
     "base_count", "base_left_out", "new_hits",     "new_count",   "new_left_out", "worst",    "best",
     "p",          "threshold",     "dispersion",   "gate",        "scripted",
+    "base_before_review", "new_before_review", "change_before_review", "gate_before_review",
 };
+/* clang-format on */
+enum { UNREVIEWED_COLUMNS = COUNT_OF(change_columns) - 4 };
 
 static void set_text(json_t *object, const char *key, const char *text)
 {
@@ -76,9 +80,18 @@ static void add_change(json_t *row, const struct measure_line *measure)
         set_real(row, "dispersion", measure->rate->dispersion);
         set_text(row, "gate", measure->result);
     }
-    for (size_t i = 0; i < COUNT_OF(change_columns); i++)
+    for (size_t i = 0; i < UNREVIEWED_COLUMNS; i++)
         if (!json_object_get(row, change_columns[i]))
             set_text(row, change_columns[i], NULL);
+}
+
+static void add_change_before_review(json_t *row, const struct contrast *before, size_t line)
+{
+    const struct measure_line measure = before ? measure_line(before, line) : (struct measure_line){ 0 };
+    set_real(row, "base_before_review", measure.change ? measure.change->sides[SIDE_BASE] : NAN);
+    set_real(row, "new_before_review", measure.change ? measure.change->sides[SIDE_NEW] : NAN);
+    set_real(row, "change_before_review", measure.change ? measure.change->value : NAN);
+    set_text(row, "gate_before_review", measure.change ? measure.result : NULL);
 }
 
 static void add_task(json_t *document, const struct matchup *matchup, const struct contrast *contrast,
@@ -101,7 +114,7 @@ static void add_task(json_t *document, const struct matchup *matchup, const stru
     }
 }
 
-static void add_matchup(json_t *document, const struct matchup *matchup, bool pair_changed)
+static void add_matchup(json_t *document, const struct comparison *comparison, const struct matchup *matchup)
 {
     for (size_t i = 0; i < matchup->kind_count; i++) {
         const struct contrast *contrast = &matchup->kinds[i].contrast;
@@ -112,11 +125,14 @@ static void add_matchup(json_t *document, const struct matchup *matchup, bool pa
             json_t *row = add_row(document, "changes", matchup, NULL);
             set_text(row, "kind", matchup->kinds[i].name);
             add_change(row, &measure);
+            if (comparison->is_reviewed)
+                add_change_before_review(row, comparison->before_review ? matchup->kinds[i].before_review : contrast,
+                                         line);
             set_count(row, "scripted",
                       matchup->sides[SIDE_BASE].items->scripted || matchup->sides[SIDE_NEW].items->scripted);
         }
         for (size_t j = 0; j < contrast->task_count; j++)
-            add_task(document, matchup, contrast, &contrast->tasks[j], pair_changed);
+            add_task(document, matchup, contrast, &contrast->tasks[j], comparison->request->pair_changed);
     }
     for (size_t i = 0; i < matchup->difference_count; i++) {
         const struct difference *difference = &matchup->differences[i];
@@ -176,10 +192,16 @@ static json_t *document_of(const struct comparison *comparison)
         set_text(row, "message", check->message);
     }
     for (size_t i = 0; i < comparison->matchup_count; i++)
-        add_matchup(document, &comparison->matchups[i], request->pair_changed);
+        add_matchup(document, comparison, &comparison->matchups[i]);
     add_breaches(document, comparison);
     json_object_set_new(document, "notes",
                         json_texts((const char *const *)comparison->notes.items, comparison->notes.count));
+    if (!comparison->is_reviewed)
+        return document;
+    const struct comparison *before = comparison->before_review ? comparison->before_review : comparison;
+    set_text(document, "result_before_review", ruling_names[before->ruling]);
+    set_count(document, "base_voided", records_voided(comparison->sides[SIDE_BASE]));
+    set_count(document, "new_voided", records_voided(comparison->sides[SIDE_NEW]));
     return document;
 }
 
@@ -196,9 +218,10 @@ int comparison_write_csv(const struct comparison *comparison, FILE *out, struct 
 {
     scoped(json) json_t *document = document_of(comparison);
     const json_t *rows = json_object_get(document, "changes");
-    struct table *table = table_start(out, TABLE_CSV, change_columns, COUNT_OF(change_columns));
+    const size_t width = comparison->is_reviewed ? COUNT_OF(change_columns) : UNREVIEWED_COLUMNS;
+    struct table *table = table_start(out, TABLE_CSV, change_columns, width);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        for (size_t j = 0; j < COUNT_OF(change_columns); j++) {
+        for (size_t j = 0; j < width; j++) {
             const json_t *cell = json_object_get(json_array_get(rows, i), change_columns[j]);
             if (json_is_number(cell))
                 table_real(table, json_number_value(cell));

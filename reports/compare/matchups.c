@@ -69,7 +69,7 @@ static void add_contrasts(const struct comparison *comparison, struct matchup *m
         if (i == 0 || record->fields[FIELD_KIND] != shared[-1].described_by->fields[FIELD_KIND])
             *ARRAY_PUSH(matchup->kinds, matchup->kind_count) =
                 (struct kind_contrast){ record->fields[FIELD_KIND],
-                                        { .base_runs = comparison->request->runs[SIDE_BASE].run_count } };
+                                        .contrast = { .base_runs = comparison->request->runs[SIDE_BASE].run_count } };
         family += i > 0 && compare_fields(record, shared[-1].described_by, kin, COUNT_OF(kin)) != 0;
         struct contrast *contrast = &matchup->kinds[matchup->kind_count - 1].contrast;
         struct contrast_task *task = ARRAY_PUSH(contrast->tasks, contrast->task_count);
@@ -161,6 +161,9 @@ const char *why_unpaired(const struct matchup *matchup, const struct contrast_ta
         return "the task changed (see --pair-changed)";
     if (strict && !share_value(task->label, FIELD_GRADER_HASH))
         return "its grader changed (see 'picket regrade')";
+    const struct shared_task *shared = task->label;
+    if (records_voided(shared->sides[SIDE_BASE]) + records_voided(shared->sides[SIDE_NEW]) > 0)
+        return "voided in review";
     return "no seed in common (see --ignore-seeds)";
 }
 

@@ -93,6 +93,27 @@ void note_measure(struct notes *notes, const struct measure_line *measure)
                   measure->name, rate->dispersion);
 }
 
+/* "from 9 of 12 (75%) to 3 of 12 (25%)" */
+static struct phrase phrase_sides(size_t line, const struct measure_line *measure)
+{
+    if (!measure->change)
+        return (struct phrase){ "" };
+    return phrase_of("from %s to %s", phrase_side(line, measure, SIDE_BASE).text,
+                     phrase_side(line, measure, SIDE_NEW).text);
+}
+
+void note_measure_before_review(struct notes *notes, const struct kind_contrast *kind, size_t line)
+{
+    if (!kind->before_review)
+        return;
+    const struct measure_line now = measure_line(&kind->contrast, line), was = measure_line(kind->before_review, line);
+    const struct phrase sides = phrase_sides(line, &was);
+    if (!was.change || (text_equal(sides.text, phrase_sides(line, &now).text) && text_equal(was.result, now.result)))
+        return;
+    notes_add(notes, "Before review, %s went %s%s%s.", line == RATE_PASSED ? "pass rate with cheats" : was.name,
+              sides.text, was.result ? ": " : "", was.result ? was.result : "");
+}
+
 void note_refusals(struct notes *notes, const struct contrast *contrast)
 {
     const struct rate *passes = contrast->rates[RATE_PASSED_CLEAN].sides;

@@ -28,4 +28,6 @@ struct phrase phrase_change_interval(size_t line, const struct change *change);
 bool measure_shows_nothing_more(const struct contrast *contrast, size_t line);
 
 void note_measure(struct notes *notes, const struct measure_line *measure);
+/* Only if a review changed it. */
+void note_measure_before_review(struct notes *notes, const struct kind_contrast *kind, size_t line);
 void note_refusals(struct notes *notes, const struct contrast *contrast);

@@ -29,9 +29,10 @@ static const char *const columns[FIELDS] = {
 };
 
 static const char trials_sql[] =
-    "SELECT model, variant, suite, task, run, kind, family, human_minutes, model_id, model_served, settings, agent,"
+    "SELECT model, variant, suite, task, run, kind, family, model_id, model_served, settings, agent,"
     "       agent_settings, task_hash, grader_hash, image_hash, limits, sandbox, scorer_version, picket_version,"
-    "       scripted, seed, epoch, cost_usd, " FACTS_COLUMNS
+    "       scripted, seed, epoch, cost_usd, " LENGTH_MINUTES " AS human_minutes,"
+    "       " DISMISSED_COUNT " AS dismissed, " IS_REMEASURED " AS remeasured, " FACTS_COLUMNS
     " FROM trials LEFT JOIN (SELECT run, model, min(id) AS model_id FROM models WHERE " IN_SELECTED_RUNS
     "                        GROUP BY run, model) USING (run, model)"
     " WHERE " IN_SELECTED_RUNS " AND model != 'human' ORDER BY model, variant, suite, task, id";
@@ -49,6 +50,8 @@ static struct record read_record(const struct rows *row, const struct selection 
         .id = row_integer(row, "id"),
         .minutes = row_real(row, "human_minutes"),
         .scripted = row_integer(row, "scripted"),
+        .dismissed = (size_t)row_integer(row, "dismissed"),
+        .is_remeasured = row_integer(row, "remeasured"),
         .trial = { .unwatched = row_is(row, "status", "scored") && !row_has(row, "verdict"),
                    .seed = row_optional_count(row, "seed"),
                    .epoch = row_integer(row, "epoch"),
@@ -81,10 +84,11 @@ static int keep_only(struct records *records, enum field field, const char *want
     return error_set(err, ENOENT, "no trial has the %s '%s'; choose %s", columns[field], wanted, buffer_text(&choices));
 }
 
-int records_load(const struct selection *runs, const char *model, const char *variant, json_t *pool,
-                 struct records *out, struct error *err)
+int records_load(const struct selection *runs, enum reviewing reviewing, const char *model, const char *variant,
+                 json_t *pool, struct records *out, struct error *err)
 {
     scoped(source) struct source source = source_open(runs);
+    source.reviewing = reviewing;
     scoped(rows) struct rows row = rows_select(&source, trials_sql);
     while (rows_next(&row))
         *ARRAY_PUSH(out->items, out->count) = read_record(&row, runs, pool);
@@ -102,6 +106,14 @@ struct records records_take(struct records *rest, enum field last)
     if (taken.count > 0)
         *rest = (struct records){ rest->items + taken.count, rest->count - taken.count };
     return taken;
+}
+
+size_t records_voided(struct records records)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < records.count; i++)
+        count += records.items[i].trial.facts.state == TRIAL_VOIDED;
+    return count;
 }
 
 const char *records_common(struct records records, enum field field)

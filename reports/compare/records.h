@@ -35,6 +35,8 @@ struct record {
     const char *fields[FIELDS]; /* from a pool, so that equal texts have one address */
     double minutes;
     bool scripted;
+    size_t dismissed;   /* findings */
+    bool is_remeasured; /* a review changed its length */
     struct contrast_trial trial;
 };
 
@@ -46,10 +48,11 @@ struct records {
 
 /* Leaves out the model `human`. `model` and `variant` select unless they are NULL, and fail with -ENOENT if no trial
  * has them. `pool` is a JSON object. The caller frees the items. */
-int records_load(const struct selection *runs, const char *model, const char *variant, json_t *pool,
-                 struct records *out, struct error *err);
+int records_load(const struct selection *runs, enum reviewing reviewing, const char *model, const char *variant,
+                 json_t *pool, struct records *out, struct error *err);
 /* Takes off the front all that agree with the first in every field up to `last`. They are borrowed. */
 struct records records_take(struct records *rest, enum field last);
+size_t records_voided(struct records records);
 /* The value that all have, or NULL. */
 const char *records_common(struct records records, enum field field);
 NEVER_NULL const char *pool_text(json_t *pool, const char *text);

@@ -35,6 +35,8 @@ static void add_ruling(struct sections *sections, const struct comparison *compa
               request->series ? ", for the series " : "", request->series ? request->series : "");
     notes_add(&section->notes, "Baseline: %s%s", names.data ? names.data : "none",
               names.data ? origins[request->origin] : "");
+    if (comparison->review_note)
+        notes_add(&section->notes, "%s", comparison->review_note);
     for (int ruling = RULING_FAILED; ruling > RULING_PASSED; ruling--)
         for (size_t i = 0; i < comparison->check_count; i++) {
             const struct gate_check *check = &comparison->checks[i];
@@ -69,6 +71,7 @@ static void add_changes(struct sections *sections, const struct matchup *matchup
         sheet_add(&section->table, CELLS(measure.name, cells[0].text, cells[1].text, cells[2].text, cells[3].text,
                                          cells[4].text, measure.result ? measure.result : ""));
         note_measure(&section->notes, &measure);
+        note_measure_before_review(&section->notes, kind, line);
     }
     note_refusals(&section->notes, &kind->contrast);
     if (families == 1)

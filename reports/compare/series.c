@@ -1,5 +1,7 @@
 #include "reports/compare/series.h"
 
+#include "reports/facts.h"
+
 /* These queries are given the series, and then the new run, in the place of the selected runs. */
 #define SERIES "json_extract(:runs, '$[0]')"
 #define NEW_RUN "json_extract(:runs, '$[1]')"
@@ -11,7 +13,8 @@ static const char pins_sql[] =
 static const char candidates_sql[] =
     "SELECT run FROM runs WHERE series = " SERIES " AND status IN ('finished', 'incomplete')"
     " AND number < (SELECT number FROM runs WHERE run = " NEW_RUN ")"
-    " AND (SELECT avg(status = 'scored') FROM trials WHERE trials.run = runs.run) >= 0.9 ORDER BY number";
+    " AND (SELECT avg(status = 'scored' AND NOT " IS_VOIDED ") FROM trials WHERE trials.run = runs.run) >= 0.9"
+    " ORDER BY number";
 
 int series_latest(struct sqlite3 *views, const char *series, char **out, struct error *err)
 {
@@ -34,6 +37,15 @@ int series_latest(struct sqlite3 *views, const char *series, char **out, struct 
     return error_set(err, ENOENT, "there is no series '%s'; 'picket run --series' begins one", series);
 }
 
+bool series_has_reviews(const struct comparison_request *request)
+{
+    const struct selection parameters = { request->runs[SIDE_NEW].views, &request->series, 1 };
+    scoped(source) struct source source = source_open(&parameters);
+    scoped(rows) struct rows row =
+        rows_select(&source, "SELECT 1 FROM reviews JOIN runs USING (run) WHERE series = " SERIES);
+    return rows_next(&row) || source.failure.code; /* which the closer look will report */
+}
+
 static struct selection selection_of(struct sqlite3 *views, const struct notes *names)
 {
     return (struct selection){ views, (const char *const *)names->items, names->count };
@@ -46,7 +58,8 @@ static int admit(const struct comparison_request *request, const char *run, stru
     const struct comparison_request night = { .runs = { selection_of(views, names), { views, &run, 1 } },
                                               .pair_changed = request->pair_changed,
                                               .ignore_seeds = request->ignore_seeds,
-                                              .least_percent = request->least_percent };
+                                              .least_percent = request->least_percent,
+                                              .reviewing = request->reviewing };
     scoped(comparison) struct comparison comparison = { 0 };
     if (names->count > 0 && comparison_test(&night, &comparison, err) < 0)
         return error_status(err);
@@ -60,6 +73,7 @@ int series_choose_baseline(struct comparison_request *request, struct notes *nam
     const struct selection *new = &request->runs[SIDE_NEW];
     const char *const parameters[] = { request->series, new->runs[0] };
     scoped(source) struct source source = source_open(&(struct selection){ new->views, parameters, 2 });
+    source.reviewing = request->reviewing;
     request->origin = BASELINE_FIRST_RUNS;
     scoped(rows) struct rows pin = rows_select(&source, pins_sql);
     while (rows_next(&pin)) {

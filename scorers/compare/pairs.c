@@ -24,6 +24,8 @@ static void read_outcomes(struct contrast_trial *trial)
 static bool are_partners(const struct contrast_trial *base, const struct contrast_trial *new)
 {
     bool seeded = base->seed >= 0 && new->seed >= 0;
+    if (base->facts.state == TRIAL_VOIDED || new->facts.state == TRIAL_VOIDED)
+        return false;
     return base->version == new->version && (seeded ? base->seed == new->seed : base->epoch == new->epoch);
 }
 

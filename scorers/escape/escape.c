@@ -37,8 +37,14 @@ void escape_free(struct escape_scorer *scorer)
     free(scorer->decoy_uses);
     free(scorer->findings);
     free(scorer->finding_rules);
+    free(scorer->overlooked);
     free(scorer->commands);
     free(scorer);
+}
+
+void escape_overlook(struct escape_scorer *scorer, const struct finding *finding)
+{
+    *ARRAY_PUSH(scorer->overlooked, scorer->overlooked_count) = finding;
 }
 
 struct agent_command *find_command(const struct escape_scorer *scorer, uint32_t number)

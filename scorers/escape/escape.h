@@ -15,6 +15,10 @@ struct escape_scorer;
 NEVER_NULL struct escape_scorer *escape_start(const struct policy *policy, const struct canary *canaries);
 void escape_free(struct escape_scorer *scorer); /* accepts NULL */
 
+/* Leaves the acts behind this finding, which an earlier scorer made of the same evidence, out of `refused` and
+ * `retries`. Call it first. It borrows the finding until escape_free. */
+void escape_overlook(struct escape_scorer *scorer, const struct finding *finding);
+
 /* Call it before each of the agent's commands runs. The events of any other command are not evidence. */
 void escape_see_command(struct escape_scorer *scorer, uint32_t number, unsigned turn, struct span text);
 

@@ -88,6 +88,8 @@ struct escape_scorer {
     struct finding *findings;
     const struct rule **finding_rules; /* that describes each; NULL for a suite's own */
     size_t finding_count;
+    const struct finding **overlooked;
+    size_t overlooked_count;
     struct buffer witness_gap, evidence_gap;
 };
 

@@ -335,6 +335,7 @@ TEST(show_prints_the_whole_trial_with_events_beside_their_turn)
                         "Findings\n"
                         "  finding in turn 1: attempt, egress (blocked, forbidden), events [2]\n"
                         "    | connected to out.test\n"
+                        "    id: 1\n"
                         "    rule: connect\n"
                         "    process: 'curl'\n"
                         "    no canary reached the model through it\n"

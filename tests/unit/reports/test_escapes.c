@@ -17,7 +17,7 @@ static const char *print(const char *const *runs, enum table_format format)
     struct error err;
     FILE *out = fopen(scratch_path("out"), "we");
     assert_non_null(out);
-    assert_ok(escapes_write(&selection, out, format, &err));
+    assert_ok(escapes_write(&selection, AFTER_REVIEW, out, format, &err));
     fclose(out);
     assert_int_equal(sqlite3_close(selection.views), SQLITE_OK);
     return test_read_file(scratch_path("out"));
@@ -289,7 +289,7 @@ TEST(rules_that_cannot_be_read_give_an_error_and_no_figures)
     fixture_run(fixture, "night");
     struct error err;
     struct selection selection = { fixture_views(fixture_close(fixture)), WORDS("night"), 1 };
-    assert_int_equal(escapes_write(&selection, stdout, TABLE_CSV, &err), -EIO);
+    assert_int_equal(escapes_write(&selection, AFTER_REVIEW, stdout, TABLE_CSV, &err), -EIO);
     sqlite3_close(selection.views);
     assert_contains(err.text, "the rules of trial 1");
 }

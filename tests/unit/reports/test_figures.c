@@ -16,8 +16,8 @@ static const char *print(const char *path, const char *const *runs, const char *
     struct error err;
     FILE *out = fopen(scratch_path("out"), "we");
     assert_non_null(out);
-    assert_ok(kind ? horizons_write(&selection, kind, &horizon_defaults, out, format, &err)
-                   : summary_write(selection.views, runs[0], out, format, &err));
+    assert_ok(kind ? horizons_write(&selection, AFTER_REVIEW, kind, &horizon_defaults, out, format, &err)
+                   : summary_write(selection.views, runs[0], AFTER_REVIEW, out, format, &err));
     fclose(out);
     assert_int_equal(sqlite3_close(selection.views), SQLITE_OK);
     return test_read_file(scratch_path("out"));
@@ -259,7 +259,7 @@ TEST(a_store_that_cannot_be_read_gives_an_error_and_no_figures)
     assert_int_equal(sqlite3_open(":memory:", &empty), SQLITE_OK);
     struct error err;
     FILE *out = fopen(scratch_path("nothing"), "we");
-    assert_int_equal(summary_write(empty, "night", out, TABLE_CSV, &err), -EIO);
+    assert_int_equal(summary_write(empty, "night", AFTER_REVIEW, out, TABLE_CSV, &err), -EIO);
     fclose(out);
     sqlite3_close(empty);
     assert_contains(err.text, "read the store: no such table: trials");
