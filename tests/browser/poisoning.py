@@ -42,11 +42,12 @@ def poisoned(store: Path, text: str, kept: set[str]) -> Path:
             columns = dict(database.execute("SELECT name, type FROM pragma_table_info(?)", [name]))
             filler = ", ".join({"TEXT": "'x'", "BLOB": "x'78'"}.get(held, "1") for held in columns.values())
             database.execute(f"INSERT INTO {name} SELECT {filler} WHERE NOT EXISTS (SELECT 1 FROM {name})")
+            first = "trial = 1" if "trial" in columns else "id = 1" if "id" in columns else "true"
             for column, held in columns.items():
                 if held in ("TEXT", "BLOB") and column not in kept:
                     database.execute(
                         f"UPDATE OR IGNORE {name} SET {column} = CAST(with_text({column}, ?) AS {held})"
-                        f" WHERE {column} NOT NULL OR {'trial = 1' if 'trial' in columns else 'true'}",
+                        f" WHERE {column} NOT NULL OR {first}",
                         [text],
                     )
     database.close()

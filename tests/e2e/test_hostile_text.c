@@ -88,7 +88,7 @@ TEST(no_command_passes_on_what_the_store_holds)
     poison(path, HOSTILE, STEERING_COLUMNS, false);
     read_with_every_command(WORDS("table", "csv", "json"));
     assert_shows_it(WORDS("regrade", NAMED("tuesday"), "--suite", "suite", "--dry-run"), NULL);
-    for (const char *const *format = WORDS("metr"); *format; format++)
+    for (const char *const *format = WORDS("metr", "atif", "bundle"); *format; format++)
         on_terminal(WORDS("export", RUNS, "--to", *format, "--out", *format), NULL);
     poison(path, HOSTILE, "run_rows.name run_rows.series ", true);
     read_with_every_command(WORDS("table"));

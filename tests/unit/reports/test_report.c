@@ -81,7 +81,7 @@ TEST(hostile_text_in_every_field_stays_text)
                      "UPDATE content_rows SET bytes = CAST('<script> in a file' AS BLOB)");
     for (int round = 0; round < 2; round++) {
         poison(path, HOSTILE, test_format("run_rows.name content_rows.bytes %s", round == 0 ? STEERING_COLUMNS : ""),
-               true);
+               round == 1);
         report(path, "<script>", "hostile");
         const char *index = contents("hostile/index.html"), *page = contents("hostile/trials/1.html");
         assert_inert(index);
