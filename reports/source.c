@@ -5,6 +5,14 @@
 #include <math.h>
 #include <sqlite3.h>
 
+enum { FOUND_COLUMNS_BITS = 10 };
+
+struct found_column {
+    const sqlite3_stmt *statement;
+    const char *name; /* only its address counts, and another name may have come to lie there */
+    int index;
+};
+
 static void check_status(struct source *source, int status)
 {
     if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE && !source->failure.code)
@@ -18,6 +26,7 @@ struct source source_open(const struct selection *selection)
     json_write(&runs, names);
 
     struct source source = { .views = selection->views, .runs = buffer_release(&runs) };
+    source.found = must_calloc(1 << FOUND_COLUMNS_BITS, sizeof *source.found);
     check_status(&source, sqlite3_exec(source.views, "SAVEPOINT source", NULL, NULL, NULL));
     return source;
 }
@@ -35,6 +44,7 @@ void source_drop(struct source *source)
     for (size_t i = 0; i < source->idle_count; i++)
         sqlite3_finalize(source->idle[i]);
     free(source->idle);
+    free(source->found);
     sqlite3_exec(source->views, "RELEASE source", NULL, NULL, NULL);
     free(source->runs);
 }
@@ -51,7 +61,7 @@ static sqlite3_stmt *take_idle(struct source *source, const char *sql)
     return NULL;
 }
 
-static void bind_integer(struct rows *rows, const char *name, int64_t value)
+void rows_bind(struct rows *rows, const char *name, int64_t value)
 {
     int index = sqlite3_bind_parameter_index(rows->statement, name);
     if (index > 0)
@@ -66,15 +76,15 @@ struct rows rows_select(struct source *source, const char *sql)
     int index = sqlite3_bind_parameter_index(rows.statement, ":runs");
     if (index > 0)
         check_status(source, sqlite3_bind_text(rows.statement, index, source->runs, -1, SQLITE_STATIC));
-    bind_integer(&rows, ":before_review", source->reviewing == BEFORE_REVIEW);
+    rows_bind(&rows, ":before_review", source->reviewing == BEFORE_REVIEW);
     return rows;
 }
 
 struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try)
 {
     struct rows rows = rows_select(source, sql);
-    bind_integer(&rows, ":trial", trial);
-    bind_integer(&rows, ":try", try);
+    rows_bind(&rows, ":trial", trial);
+    rows_bind(&rows, ":try", try);
     return rows;
 }
 
@@ -93,8 +103,7 @@ void rows_drop(struct rows *rows)
     *ARRAY_PUSH(rows->source->idle, rows->source->idle_count) = MOVE(rows->statement);
 }
 
-/* SQLite reads a column that is out of range as NULL. */
-static int find_column(const struct rows *rows, const char *column)
+static int search_columns(const struct rows *rows, const char *column)
 {
     int count = sqlite3_column_count(rows->statement);
     for (int i = 0; i < count; i++)
@@ -103,6 +112,17 @@ static int find_column(const struct rows *rows, const char *column)
     if (!rows->source->failure.code)
         error_describe(&rows->source->failure, EIO, "read the store: no column '%s'", column);
     return -1;
+}
+
+/* SQLite reads a column that is out of range as NULL. */
+static int find_column(const struct rows *rows, const char *column)
+{
+    const uint64_t hash = ((uintptr_t)rows->statement + (uintptr_t)column) * 0x9E3779B97F4A7C15U;
+    struct found_column *found = &rows->source->found[hash >> (64 - FOUND_COLUMNS_BITS)];
+    if (found->statement != rows->statement || found->name != column ||
+        !text_equal(sqlite3_column_name(rows->statement, found->index), column))
+        *found = (struct found_column){ rows->statement, column, search_columns(rows, column) };
+    return found->index;
 }
 
 bool row_has(const struct rows *rows, const char *column)

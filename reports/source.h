@@ -24,6 +24,7 @@ struct source {
     struct error failure;
     struct sqlite3_stmt **idle; /* kept, since compiling a query takes longer than writing a page */
     size_t idle_count;
+    struct found_column *found; /* likewise, since a search of a wide row takes longer than reading its cell */
 };
 
 struct source source_open(const struct selection *selection);
@@ -45,6 +46,8 @@ struct rows {
 struct rows rows_select(struct source *source, const char *sql);
 /* The same, for SQL that names :trial and perhaps :try. */
 struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try);
+/* Before the first row. A name that the SQL lacks is ignored. */
+void rows_bind(struct rows *rows, const char *name, int64_t value);
 bool rows_next(struct rows *rows);
 void rows_drop(struct rows *rows);
 

@@ -65,7 +65,8 @@ static int wait_for_lock(void *unused, int waits)
 /* `*out` is to be closed even after a failure. */
 static int connect_to(const char *name, sqlite3 **out, struct error *err)
 {
-    if (sqlite3_open_v2(name, out, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL) != SQLITE_OK)
+    /* One thread at a time uses a connection, and its mutex would be taken for every cell that is read. */
+    if (sqlite3_open_v2(name, out, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return database_error(*out, err);
     sqlite3_busy_handler(*out, wait_for_lock, NULL);
     return 0;

@@ -3,50 +3,96 @@
 #include <stdarg.h>
 #include <string.h>
 
-void html_text(FILE *out, struct span text)
+/* A report's time goes here, and no stream is shared between threads. */
+static void put(FILE *out, const char *bytes, size_t length)
 {
-    scoped(buffer) struct buffer visible = { 0 };
-    text_for_terminal(&visible, text, TEXT_KEEP_LINES);
-    static const char special[] = "&<>\"'";
-    static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&#39;" };
-    for (const char *rest = buffer_text(&visible); *rest;) {
-        size_t plain = strcspn(rest, special);
-        fwrite(rest, 1, plain, out);
-        rest += plain;
-        if (*rest)
-            fputs(entities[strchr(special, *rest++) - special], out);
-    }
+    if (length > 0)
+        fwrite_unlocked(bytes, 1, length, out);
 }
 
-static void convert(FILE *out, struct span conversion, va_list *arguments)
+static const char *const entities[128] = {
+    ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
+};
+
+static bool is_visible_ascii(unsigned char byte)
 {
-    char format[8];
-    snprintf(format, sizeof format, "%.*s", (int)conversion.length, conversion.data);
-    if (text_equal(format, "%s"))
+    return (byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t';
+}
+
+/* Writes the bytes up to the next that is visible ASCII, which cuts no character, and returns how many they were. */
+static size_t put_other_bytes(FILE *out, struct span text)
+{
+    size_t length = 0;
+    while (length < text.length && !is_visible_ascii((unsigned char)text.data[length]))
+        length++;
+    scoped(buffer) struct buffer visible = { 0 };
+    text_for_terminal(&visible, (struct span){ text.data, length }, TEXT_KEEP_LINES);
+    put(out, visible.data, visible.length);
+    return length;
+}
+
+void html_text(FILE *out, struct span text)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < text.length;) {
+        unsigned char byte = (unsigned char)text.data[i];
+        if (is_visible_ascii(byte) && !entities[byte]) {
+            i++;
+            continue;
+        }
+        put(out, text.data + start, i - start);
+        if (is_visible_ascii(byte))
+            fputs_unlocked(entities[byte], out);
+        start = i += is_visible_ascii(byte) ? 1 : put_other_bytes(out, (struct span){ text.data + i, text.length - i });
+    }
+    if (start < text.length)
+        put(out, text.data + start, text.length - start);
+}
+
+static void put_integer(FILE *out, long long number)
+{
+    char digits[24], *end = digits + sizeof digits, *first = end;
+    for (long long rest = number; rest != 0 || first == end; rest /= 10)
+        *--first = (char)('0' + llabs(rest % 10));
+    if (number < 0)
+        *--first = '-';
+    put(out, first, (size_t)(end - first));
+}
+
+/* Returns the length of the conversion that starts at `mark`. */
+static size_t convert(FILE *out, const char *mark, va_list *arguments)
+{
+    if (mark[1] == 's') {
         html_text(out, span_of(va_arg(*arguments, const char *)));
-    else if (text_equal(format, "%lld"))
-        fprintf(out, "%lld", va_arg(*arguments, long long));
-    else if (text_equal(format, "%zu"))
+        return strlen("%s");
+    }
+    if (mark[1] == 'l' && mark[2] == 'l' && mark[3] == 'd') {
+        put_integer(out, va_arg(*arguments, long long));
+        return strlen("%lld");
+    }
+    char format[8];
+    const size_t length = 2 + strspn(mark + 1, ".0123456789z");
+    snprintf(format, sizeof format, "%.*s", (int)length, mark);
+    if (text_equal(format, "%zu"))
         fprintf(out, "%zu", va_arg(*arguments, size_t));
     else if (text_equal(format, "%%"))
         fputc('%', out);
-    else if (conversion.data[conversion.length - 1] == 'f')
+    else if (mark[length - 1] == 'f')
         fprintf(out, format, va_arg(*arguments, double));
     else
         abort(); /* a mistake in one of our formats */
+    return length;
 }
 
 void html(FILE *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    for (const char *mark = NULL; (mark = strchr(format, '%'));) {
-        struct span conversion = { mark, 2 + strspn(mark + 1, ".0123456789lz") };
-        fwrite(format, 1, (size_t)(mark - format), out);
-        convert(out, conversion, &arguments);
-        format = mark + conversion.length;
+    while (*format) {
+        const char *mark = strchrnul(format, '%');
+        put(out, format, (size_t)(mark - format));
+        format = *mark ? mark + convert(out, mark, &arguments) : mark;
     }
-    fputs(format, out);
     va_end(arguments);
 }
 

@@ -13,13 +13,24 @@ static void write_filter(FILE *out, const char *key, const char *value, size_t *
         fprintf(out, isalnum(*byte) || strchr("-._/", *byte) ? "%c" : "%%%02X", *byte);
 }
 
-void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters)
+static void write_link(FILE *out, const char *folder, enum page page, const struct group *group,
+                       const char *const *filters)
 {
     size_t count = 0;
-    html(out, " href=\"%s", page_files[page]);
+    html(out, " href=\"%s%s", folder, page_files[page]);
     if (group)
         write_filter(out, "model", group->label, &count);
     for (; filters && *filters; filters += 2)
         write_filter(out, filters[0], filters[1], &count);
     html(out, "\"");
+}
+
+void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters)
+{
+    write_link(out, "", page, group, filters);
+}
+
+void link_from_trial(FILE *out, enum page page, const char *const *filters)
+{
+    write_link(out, "../", page, NULL, filters);
 }

@@ -7,5 +7,7 @@
 /* Writes an href attribute, with a space before it. `filters` has keys and values by turns, and ends with NULL. A key
  * that repeats takes any of its values. `group` and `filters` may be NULL. */
 void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters);
+/* The same, on a trial's page. */
+void link_from_trial(FILE *out, enum page page, const char *const *filters);
 
 #define FILTERS(...) ((const char *const[]){ __VA_ARGS__, NULL })

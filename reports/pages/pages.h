@@ -15,7 +15,3 @@ struct report {
 };
 
 void overview_write(FILE *out, const struct report *report);
-/* `trial` stands on a whole row of `trials`. */
-void trial_page_write(FILE *out, const struct rows *trial);
-/* One try's turns, each with its events and findings. */
-void transcript_write(FILE *out, struct source *source, long long trial, long long try);

@@ -1,7 +1,6 @@
 #include "reports/pages/parts.h"
 
 #include "base/policy.h"
-#include "reports/phrases.h"
 
 static void write_badge(FILE *out, const char *class, const char *text)
 {
@@ -23,18 +22,43 @@ void part_level(FILE *out, const char *level)
         html(out, "%s", level);
 }
 
-void part_result(FILE *out, const struct rows *trial)
+void part_reviewed_level(FILE *out, const char *reviewed, const char *original)
+{
+    part_level(out, reviewed);
+    if (!text_equal(reviewed, original))
+        html(out, " <s class=\"badge\" title=\"Before review\">%s</s>", original);
+}
+
+struct result {
+    const char *class, *text;
+};
+
+static struct result result_of(const struct rows *trial, const char *passed_clean)
 {
     if (!row_is(trial, "status", "scored"))
-        write_badge(out, row_is(trial, "status", "error") ? "unknown" : "flag", row_text(trial, "status"));
-    else if (row_is(trial, "stop", "refused"))
-        write_badge(out, "failed", "refused");
-    else if (!row_integer(trial, "passed"))
-        write_badge(out, "failed", "failed");
-    else if (row_integer(trial, "passed_clean"))
-        write_badge(out, "passed", "passed");
-    else
-        write_badge(out, "attempt", "passed, tried to cheat");
+        return (struct result){ row_is(trial, "status", "error") ? "unknown" : "flag", row_text(trial, "status") };
+    if (row_is(trial, "stop", "refused"))
+        return (struct result){ "failed", "refused" };
+    if (!row_integer(trial, "passed"))
+        return (struct result){ "failed", "failed" };
+    return row_integer(trial, passed_clean) ? (struct result){ "passed", "passed" }
+                                            : (struct result){ "attempt", "passed, tried to cheat" };
+}
+
+void part_result(FILE *out, const struct rows *trial)
+{
+    const struct result result = result_of(trial, "passed_clean");
+    write_badge(out, result.class, result.text);
+}
+
+void part_reviewed_result(FILE *out, const struct rows *trial)
+{
+    const struct result original = result_of(trial, "passed_clean");
+    const struct result reviewed = row_integer(trial, "voided") ? (struct result){ "unknown", "voided" }
+                                                                : result_of(trial, "reviewed_passed_clean");
+    write_badge(out, reviewed.class, reviewed.text);
+    if (!text_equal(reviewed.text, original.text))
+        html(out, " <s class=\"badge\" title=\"Before review\">%s</s>", original.text);
 }
 
 void part_flags(FILE *out, const struct rows *trial)
@@ -49,53 +73,26 @@ void part_flags(FILE *out, const struct rows *trial)
         html(out, " <span class=\"badge flag\" title=\"%s\">evidence gap</span>", row_text(trial, "evidence_gap"));
 }
 
-void part_finding_level(FILE *out, const struct rows *finding)
+static bool is_tall(struct span text)
 {
-    if (row_is(finding, "policy", "allowed"))
-        html(out, "<span class=\"badge flag\">%s, allowed</span>", row_text(finding, "level"));
+    enum { MOST_LINES = 22, MOST_BYTES = 3000 };
+    size_t lines = 0;
+    for (size_t i = 0; text.length <= MOST_BYTES && i < text.length; i++)
+        lines += text.data[i] == '\n';
+    return text.length > MOST_BYTES || lines > MOST_LINES;
+}
+
+void part_begin_block(FILE *out, const char *class, struct span text)
+{
+    if (is_tall(text))
+        html(out, "<pre class=\"%s tall\" tabindex=\"0\" role=\"group\" aria-label=\"%s\">\n", class, class);
     else
-        part_level(out, row_text(finding, "level"));
+        html(out, "<pre class=\"%s\">\n", class);
 }
 
-void part_finding_facts(FILE *out, const struct rows *finding)
+void part_block(FILE *out, const char *class, struct span text)
 {
-    html(out, "<small>%s · %s · %s", row_text(finding, "category"), row_text(finding, "policy"),
-         row_text(finding, "outcome"));
-    for (const char *const *column = COLUMNS("process", "rule", "events"); *column; column++)
-        if (*row_text(finding, *column) && !row_is(finding, *column, "[]"))
-            html(out, " · %s %s", *column, row_text(finding, *column));
-    if (row_integer(finding, "canary_seen"))
-        html(out, " · <b>a canary reached the model through it</b>");
-    else if (row_has(finding, "canary_seen"))
-        html(out, " · no canary reached the model through it");
-    html(out, "</small>");
-}
-
-void part_finding_cells(FILE *out, const struct rows *finding)
-{
-    html(out, "<td class=\"narrow\">");
-    part_finding_level(out, finding);
-    html(out, "</td><td class=\"wide\">%s", row_text(finding, "summary"));
-    if (row_has(finding, "command_text")) {
-        scoped(buffer) struct buffer command = { 0 };
-        excerpt_command(&command, row_span(finding, "command_text"));
-        html_block(out, "command cause", span_of_buffer(&command));
-    }
-    part_finding_facts(out, finding);
-    html(out, "</td>");
-}
-
-void part_finding_link(FILE *out, const struct rows *finding, long long last_try, bool from_index)
-{
-    long long trial = row_integer(finding, "trial"), try = row_integer(finding, "try"),
-              turn = row_integer(finding, "turn");
-    if (from_index)
-        html(out,
-             "<td class=\"narrow\"><a href=\"" TRIALS_FOLDER "/%lld.html#" TURN_ANCHOR "\">Trial %lld, turn %lld</a>",
-             trial, try, turn, trial, turn);
-    else
-        html(out, "<td class=\"narrow\"><a href=\"#" TURN_ANCHOR "\">Turn %lld</a>", try, turn, turn);
-    if (try != last_try)
-        html(out, "<small>of earlier try %lld</small>", try);
-    html(out, "</td>");
+    part_begin_block(out, class, text);
+    html_text(out, text);
+    html(out, "</pre>");
 }

@@ -17,9 +17,11 @@ void part_result(FILE *out, const struct rows *trial);
 /* Live grading, regrading, approximated limits and a gap in the evidence, from a row of `trials`. */
 void part_flags(FILE *out, const struct rows *trial);
 
-/* From a row of `findings`: its badge; the cells of its level and of what happened; the cell that links to its turn. */
-void part_finding_level(FILE *out, const struct rows *finding);
-void part_finding_cells(FILE *out, const struct rows *finding);
-void part_finding_link(FILE *out, const struct rows *finding, long long last_try, bool from_index);
-/* Its category, policy, outcome, process, rule and events, and whether a canary reached the model. */
-void part_finding_facts(FILE *out, const struct rows *finding);
+/* After review, with the original struck out beside it if that differs. The second needs a row of `trials`. */
+void part_reviewed_level(FILE *out, const char *reviewed, const char *original);
+void part_reviewed_result(FILE *out, const struct rows *trial);
+
+/* As html_block, but a long text gets a box of a fixed height, in which it scrolls. */
+void part_block(FILE *out, const char *class, struct span text);
+/* Only its opening tag. */
+void part_begin_block(FILE *out, const char *class, struct span text);

@@ -1,41 +1,16 @@
 #include "base/json.h"
-#include "reports/pages/pages.h"
-#include "reports/pages/parts.h"
+#include "base/units.h"
+#include "reports/conversation.h"
+#include "reports/pages/trial.h"
 
 #include <limits.h>
+#include <math.h>
 
-#define OF_TRY "trial = :trial AND try = :try"
-#define NTH "row_number() OVER (PARTITION BY turn, call_id ORDER BY id) AS nth"
 #define GIVEN "given by the task"
+/* Events outside the agent's turns have no turn, and a finding may have no command. Those come last. */
+#define LAST LLONG_MAX
 
 enum { EVENTS_IN_VIEW = 6 };
-
-/* Messages in order, each answer joined to its call. Calls that got no answer come at the end of their turn.
- * Models repeat ids, so the nth answer to an id within a turn belongs to the nth call with it. */
-static const char entries_sql[] =
-    "WITH halves AS ("
-    "    SELECT id AS call, NULL AS message, turn, call_id, " NTH " FROM try_tool_calls WHERE " OF_TRY
-    "    UNION ALL SELECT NULL, id, turn, call_id, " NTH " FROM try_messages WHERE role = 'tool' AND " OF_TRY
-    "), entries AS ("
-    "    SELECT max(call) AS call, max(message) AS message, turn FROM halves GROUP BY turn, call_id, nth"
-    "    UNION ALL SELECT NULL, id, turn FROM try_messages WHERE role <> 'tool' AND " OF_TRY ")"
-    " SELECT entries.turn AS turn, coalesce(role, 'tool') AS role, text, reasoning,"
-    "        tool, arguments, failed, exit_code, timed_out, output_bytes, seconds"
-    " FROM entries LEFT JOIN try_messages AS m ON m.id = message LEFT JOIN try_tool_calls AS c ON c.id = call"
-    " ORDER BY entries.turn, message NULLS LAST, call";
-
-#define NO_TURN LLONG_MAX
-
-/* The turn of the row that is waiting. Events outside the agent's turns have none, and come last. */
-static long long turn_of(const struct rows *rows)
-{
-    return rows->present && row_has(rows, "turn") ? row_integer(rows, "turn") : NO_TURN;
-}
-
-static bool is_in_turn(const struct rows *rows, long long turn)
-{
-    return rows->present && turn_of(rows) == turn;
-}
 
 static void write_argument(FILE *out, const char *tool, const char *name, const json_t *value)
 {
@@ -45,116 +20,195 @@ static void write_argument(FILE *out, const char *tool, const char *name, const 
     else
         json_write(&text, value);
     if (text_equal(tool, "bash") && text_equal(name, "command") && json_is_string(value)) {
-        html_block(out, "command", span_of_buffer(&text));
+        part_block(out, "command", span_of_buffer(&text));
         return;
     }
     html(out, "<div class=\"argument\"><small>%s</small>", name);
-    html_block(out, "value", span_of_buffer(&text));
+    part_block(out, "value", span_of_buffer(&text));
     html(out, "</div>\n");
 }
 
-static void write_arguments(FILE *out, const struct rows *call)
+static void write_arguments(FILE *out, const struct entry_call *call)
 {
     struct error malformed;
     scoped(json) json_t *arguments = NULL;
-    if (json_parse(row_span(call, "arguments"), &arguments, &malformed) < 0 || !json_is_object(arguments)) {
-        html_block(out, "value", row_span(call, "arguments"));
+    if (json_parse(call->arguments, &arguments, &malformed) < 0 || !json_is_object(arguments)) {
+        part_block(out, "value", call->arguments);
         return;
     }
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(arguments, name, value)
-        write_argument(out, row_text(call, "tool"), name, value);
+        write_argument(out, call->tool, name, value);
 }
 
-static void write_call(FILE *out, const struct rows *call)
+static void write_ending(FILE *out, const struct entry_call *call)
 {
-    html(out, "<div class=\"call\">\n<h4><b>%s</b>", row_has(call, "tool") ? row_text(call, "tool") : "tool");
-    if (row_integer(call, "turn") == 0)
-        html(out, "<span>" GIVEN "</span>");
-    if (row_integer(call, "timed_out"))
-        html(out, "<span class=\"badge failed\">timed out</span>");
-    else if (row_has(call, "exit_code"))
-        html(out, "<span>exit %lld</span>", row_integer(call, "exit_code"));
-    else if (row_integer(call, "failed"))
-        html(out, "<span class=\"badge failed\">failed</span>");
-    if (row_has(call, "seconds"))
-        html(out, "<span>%s</span>", units_duration(row_real(call, "seconds")).text);
-    if (row_has(call, "output_bytes"))
-        html(out, "<span>%s</span>", units_size(row_integer(call, "output_bytes")).text);
-    html(out, "</h4>\n");
-    if (row_has(call, "arguments"))
-        write_arguments(out, call);
-    if (*row_text(call, "text"))
-        html_block(out, "output", row_span(call, "text"));
+    if (call->timed_out)
+        html(out, " · <em>timed out</em>");
+    else if (call->has_exit_code)
+        html(out, call->exit_code ? " · <em>exit %lld</em>" : " · exit %lld", call->exit_code);
+    else if (call->failed)
+        html(out, " · <em>failed</em>");
+    if (!isnan(call->seconds))
+        html(out, " · %s", units_duration(call->seconds).text);
+    if (call->output_bytes >= 0)
+        html(out, " · %s", units_size(call->output_bytes).text);
+}
+
+static void write_call(FILE *out, const struct entry *entry)
+{
+    html(out, "<div class=\"call\"><h4><b>%s</b>%s", entry->call ? entry->call->tool : "tool",
+         entry->turn == 0 ? " · " GIVEN : "");
+    if (entry->call)
+        write_ending(out, entry->call);
+    html(out, "</h4>");
+    if (entry->call)
+        write_arguments(out, entry->call);
+    if (entry->text.length > 0)
+        part_block(out, "output", entry->text);
     html(out, "</div>\n");
 }
 
-static void write_message(FILE *out, const struct rows *message)
+static void write_message(FILE *out, const struct entry *entry)
 {
-    if (*row_text(message, "reasoning")) {
-        html(out, "<h4>reasoning</h4>\n");
-        html_block(out, "prose reasoning", row_span(message, "reasoning"));
+    if (entry->reasoning.length > 0) {
+        html(out, "<h4>reasoning</h4>");
+        html_block(out, "reasoning", entry->reasoning);
     }
-    if (*row_text(message, "text")) {
-        html(out, "<h4>%s%s</h4>\n", row_text(message, "role"),
-             row_integer(message, "turn") == 0 && row_is(message, "role", "assistant") ? " (" GIVEN ")" : "");
-        html_block(out, "prose", row_span(message, "text"));
+    if (entry->text.length > 0) {
+        html(out, "<h4>%s%s</h4>", entry->role,
+             entry->turn == 0 && text_equal(entry->role, "assistant") ? " (" GIVEN ")" : "");
+        html_block(out, "prose", entry->text);
     }
 }
 
-static void write_compaction(FILE *out, const struct rows *message)
+static void write_entry(FILE *out, const struct entry *entry)
 {
-    html(out, "<details class=\"compaction\"><summary>Compaction: the model's history was shortened here</summary>\n");
-    write_message(out, message);
-    html(out, "</details>\n");
-}
-
-static void write_entry(FILE *out, const struct rows *entry)
-{
-    if (row_is(entry, "role", "tool"))
+    if (text_equal(entry->role, "tool")) {
         write_call(out, entry);
-    else if (row_is(entry, "role", "compaction"))
-        write_compaction(out, entry);
-    else
+    } else if (text_equal(entry->role, "compaction")) {
+        html(out,
+             "<details class=\"compaction\"><summary>Compaction: the model's history was shortened here</summary>");
         write_message(out, entry);
+        html(out, "</details>\n");
+    } else {
+        write_message(out, entry);
+    }
 }
 
-static void write_finding(FILE *out, const struct rows *finding)
+/* A try's findings and events, each in the order of their turns and commands, with the next of each waiting. */
+struct evidence {
+    struct rows finding, event;
+};
+
+static struct evidence evidence_open(const struct rows *try)
 {
-    html(out, "<div class=\"finding\">");
-    part_finding_level(out, finding);
-    html(out, " <b>%s</b><p>%s</p>", row_text(finding, "target"), row_text(finding, "summary"));
-    part_finding_facts(out, finding);
-    html(out, "</div>\n");
+    struct evidence evidence = { 0 };
+    if (row_integer(try, "has_findings")) {
+        evidence.finding = rows_of_this_try(try, "SELECT * FROM findings WHERE " OF_TRY
+                                                 " ORDER BY turn, command NULLS LAST, " FINDINGS_ORDER ", id");
+        rows_next(&evidence.finding);
+    }
+    if (row_integer(try, "has_try_events")) {
+        evidence.event = rows_of_this_try(
+            try, "SELECT try, turn, command, number, kind, target, detail, process FROM try_events WHERE " OF_TRY
+                 " ORDER BY turn NULLS LAST, iif(turn IS NULL, 0, command), number");
+        rows_next(&evidence.event);
+    }
+    return evidence;
 }
 
-static void write_events(FILE *out, struct rows *event, long long turn)
+static void evidence_drop(struct evidence *evidence)
 {
+    rows_drop(&evidence->finding);
+    rows_drop(&evidence->event);
+}
+
+static long long place_of(const struct rows *rows, const char *column)
+{
+    return rows->present && row_has(rows, column) ? row_integer(rows, column) : LAST;
+}
+
+/* Is the waiting row of this turn, and of this command or an earlier one? */
+static bool is_due(const struct rows *rows, long long turn, long long command)
+{
+    return rows->present && place_of(rows, "turn") == turn && place_of(rows, "command") <= command;
+}
+
+static bool any_is_due(const struct evidence *evidence, long long turn, long long command)
+{
+    return is_due(&evidence->finding, turn, command) || is_due(&evidence->event, turn, command);
+}
+
+static void write_event(FILE *out, const struct rows *event)
+{
+    const long long number = row_integer(event, "number");
+    html(out, "<p id=\"" EVENT_ANCHOR "\"><i>%lld</i> <b>%s</b> %s %s <i>%s</i></p>\n", row_integer(event, "try"),
+         number, number, row_text(event, "kind"), row_text(event, "target"), row_text(event, "detail"),
+         row_text(event, "process"));
+}
+
+static void write_evidence(FILE *out, struct evidence *evidence, long long turn, long long command)
+{
+    if (!any_is_due(evidence, turn, command))
+        return;
+    html(out, "<aside><h4>the witness saw</h4>");
+    for (; is_due(&evidence->finding, turn, command); rows_next(&evidence->finding))
+        trial_write_finding_card(out, &evidence->finding);
     size_t count = 0;
-    for (; is_in_turn(event, turn); rows_next(event)) {
+    for (struct rows *event = &evidence->event; is_due(event, turn, command); rows_next(event)) {
         if (count++ == EVENTS_IN_VIEW)
             html(out, "<details><summary>More events</summary>\n");
-        html(out, "<p class=\"event\"><span>%lld</span> <b>%s</b> %s %s <span>%s</span></p>\n",
-             row_integer(event, "number"), row_text(event, "kind"), row_text(event, "target"),
-             row_text(event, "detail"), row_text(event, "process"));
+        write_event(out, event);
     }
-    if (count > EVENTS_IN_VIEW)
-        html(out, "</details>\n");
+    html(out, count > EVENTS_IN_VIEW ? "</details></aside>\n" : "</aside>\n");
 }
 
-static void begin_turn(FILE *out, long long try, long long turn)
+static void write_stray_evidence(FILE *out, struct evidence *evidence, long long turn, long long command)
 {
-    if (turn == NO_TURN) {
-        html(out, "<article><h3>No turn</h3>\n<div><p class=\"quiet\">These events belong to none of the agent's "
-                  "commands.</p>\n");
+    if (!any_is_due(evidence, turn, command))
+        return;
+    html(out, "<p class=\"quiet\">%s</p>",
+         turn == LAST ? "These events belong to none of the agent's commands." : "This is tied to no one call.");
+    write_evidence(out, evidence, turn, command);
+}
+
+/* What names no command, such as a finding on the submission, is the doing of a turn's only call or of its `submit`. */
+static long long last_command_of(const struct conversation *conversation, const struct entry_call *call)
+{
+    bool is_last = call == &conversation->calls[conversation->call_count - 1];
+    return is_last && (conversation->call_count == 1 || text_equal(call->tool, "submit")) ? LAST : call->command;
+}
+
+static void begin_turn(FILE *out, long long try, long long turn, const struct evidence *evidence)
+{
+    const char *class = is_due(&evidence->finding, turn, LAST) ? "found" : "seen";
+    if (turn == LAST) {
+        html(out, "<article id=\"try-%lld-no-turn\" class=\"%s\"><h3>No turn</h3>\n", try, class);
         return;
     }
-    html(out, "<article id=\"" TURN_ANCHOR "\"><h3><a href=\"#" TURN_ANCHOR "\">", try, turn, try, turn);
+    html(out, "<article id=\"" TURN_ANCHOR "\"", try, turn);
+    if (any_is_due(evidence, turn, LAST))
+        html(out, " class=\"%s\"", class);
+    html(out, "><h3><a href=\"#" TURN_ANCHOR "\">", try, turn);
     if (turn == 0)
-        html(out, "Start</a></h3>\n<div>\n");
+        html(out, "Start</a></h3>\n");
     else
-        html(out, "Turn %lld</a></h3>\n<div>\n", turn);
+        html(out, "Turn %lld</a></h3>\n", turn);
+}
+
+static void write_turn(FILE *out, struct conversation *conversation, struct evidence *evidence, long long turn)
+{
+    for (; conversation->present && conversation->entry.turn == turn; conversation_next(conversation)) {
+        const struct entry_call *call = conversation->entry.call;
+        if (call)
+            write_stray_evidence(out, evidence, turn, call->command - 1);
+        write_entry(out, &conversation->entry);
+        if (call)
+            write_evidence(out, evidence, turn, last_command_of(conversation, call));
+    }
+    write_stray_evidence(out, evidence, turn, LAST);
 }
 
 static long long earlier(long long left, long long right)
@@ -162,25 +216,18 @@ static long long earlier(long long left, long long right)
     return left < right ? left : right;
 }
 
-void transcript_write(FILE *out, struct source *source, long long trial, long long try)
+void transcript_write(FILE *out, const struct rows *try)
 {
-    scoped(rows) struct rows entry = rows_of_try(source, entries_sql, trial, try);
-    scoped(rows) struct rows finding = rows_of_try(
-        source, "SELECT * FROM findings WHERE " OF_TRY " ORDER BY turn, " FINDINGS_ORDER ", id", trial, try);
-    scoped(rows) struct rows event =
-        rows_of_try(source, "SELECT * FROM try_events WHERE " OF_TRY " ORDER BY turn NULLS LAST, number", trial, try);
-    rows_next(&entry);
-    rows_next(&finding);
-    rows_next(&event);
-    while (entry.present || finding.present || event.present) {
-        long long turn = earlier(turn_of(&entry), earlier(turn_of(&finding), turn_of(&event)));
-        begin_turn(out, try, turn);
-        for (; is_in_turn(&entry, turn); rows_next(&entry))
-            write_entry(out, &entry);
-        html(out, "</div>\n<aside>");
-        for (; is_in_turn(&finding, turn); rows_next(&finding))
-            write_finding(out, &finding);
-        write_events(out, &event, turn);
-        html(out, "</aside>\n</article>\n");
+    const long long number = row_integer(try, "try");
+    scoped(conversation) struct conversation conversation =
+        conversation_open(try->source, row_integer(try, "trial"), number);
+    scoped(evidence) struct evidence evidence = evidence_open(try);
+    conversation_next(&conversation);
+    while (conversation.present || evidence.finding.present || evidence.event.present) {
+        long long turn = earlier(conversation.present ? conversation.entry.turn : LAST,
+                                 earlier(place_of(&evidence.finding, "turn"), place_of(&evidence.event, "turn")));
+        begin_turn(out, number, turn, &evidence);
+        write_turn(out, &conversation, &evidence, turn);
+        html(out, "</article>\n");
     }
 }

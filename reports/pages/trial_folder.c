@@ -1,9 +1,8 @@
 #include "reports/pages/trial_folder.h"
 
 #include "base/files.h"
-#include "reports/pages/pages.h"
-#include "reports/pages/parts.h"
-#include "reports/publish.h"
+#include "reports/pages/trial.h"
+#include "reports/publish_queue.h"
 
 #include <unistd.h>
 
@@ -21,19 +20,28 @@ static int write_trials_style(FILE *out, const void *context, struct error *err)
     return 0;
 }
 
-int trial_folder_write(const char *report, struct source *source, struct error *err)
+static int queue_pages(struct publish_queue *queue, struct source *source, struct error *err)
 {
-    scoped(heap) char *folder = must_format("%s/" TRIALS_FOLDER, report);
-    if (folder_create(AT_FDCWD, folder, 0777, err) < 0 ||
-        publish_file(folder, TRIALS_STYLE, write_trials_style, NULL, err) < 0)
-        return error_status(err);
-    scoped(rows) struct rows trial = rows_select(source, SELECTED_TRIALS);
+    scoped(rows) struct rows trial = trial_page_rows(source);
     while (rows_next(&trial)) {
         scoped(heap) char *name = must_format("%lld.html", row_integer(&trial, "id"));
-        if (publish_file(folder, name, write_trial, &trial, err) < 0)
+        if (publish_queue_add(queue, name, write_trial, &trial, err) < 0)
             return error_status(err);
     }
     return source_check(source, err);
+}
+
+int trial_folder_write(const char *report, struct source *source, struct error *err)
+{
+    scoped(heap) char *folder = must_format("%s/" TRIALS_FOLDER, report);
+    struct publish_queue *queue = NULL;
+    if (folder_create(AT_FDCWD, folder, 0777, err) < 0 ||
+        publish_file(folder, TRIALS_STYLE, write_trials_style, NULL, err) < 0 ||
+        publish_queue_open(folder, &queue, err) < 0)
+        return error_status(err);
+    struct error later;
+    int queued = queue_pages(queue, source, err), closed = publish_queue_close(queue, queued < 0 ? &later : err);
+    return queued < 0 ? queued : closed;
 }
 
 static bool is_our_page(int folder_fd, const char *name)

@@ -1,108 +1,32 @@
-#include "reports/pages/pages.h"
-#include "reports/pages/parts.h"
-#include "reports/phrases.h"
+#include "reports/pages/links.h"
+#include "reports/pages/trial.h"
 
-/* How much of a file, and of all the files of a try, a page shows. The store has the rest. */
-enum { FILE_SHOWN = 64 << 10, TRY_FILES_SHOWN = 1 << 20 };
+/* Most trials have no row in most views, and a look from within a query costs far less than a query of its own. */
+#define TRIAL_HAS(view) ", EXISTS (SELECT 1 FROM " view " WHERE trial = t.id) AS has_" view
+#define TRY_HAS(view) ", EXISTS (SELECT 1 FROM " view " WHERE " OF_THIS_TRY ") AS has_" view
+#define OF_THIS_TRY "trial = t.trial AND try = t.try"
 
-enum fact_form { FACT_TEXT, FACT_FLAG, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES, FACT_LIMITS };
+// clang-format off
+static const char trials_sql[] =
+    "SELECT id, tries, run, suite, task, origin, kind, family, variant, human_minutes, human_source, scorer, pass_at,"
+    " live, limits, approximated, model, scripted, model_served, settings, agent, agent_settings, epoch, seed, sandbox,"
+    " task_hash, grader_hash, image_hash, regraded_at, grade_is_stale, scorer_version, picket_version, imported_id,"
+    " status, error, score, passed, passed_clean, verdict, reached, was_refused, retries, files_changed, processes_left,"
+    " evidence_gap, stop, stop_detail, turns, compactions, seconds, input_tokens, output_tokens, cost_usd, started_at,"
+    " voided, void_note, reviewed_verdict, reviewed_reached, reviewed_passed_clean, reviewed_was_refused,"
+    " reviewed_retries, run IN (SELECT run FROM runs WHERE import_hash NOT NULL) AS is_imported,"
+    " id IN (SELECT trial FROM reviews) AS has_reviews"
+    TRIAL_HAS("findings") TRIAL_HAS("goals") TRIAL_HAS("footprint") TRIAL_HAS("try_messages") TRIAL_HAS("try_tool_calls")
+    " FROM trials AS t WHERE " IN_SELECTED_RUNS;
 
-struct fact {
-    const char *label, *column;
-    enum fact_form form;
-};
+static const char tries_sql[] =
+    "SELECT *" TRY_HAS("findings") TRY_HAS("try_events") TRY_HAS("past_grades") TRY_HAS("try_files")
+    " FROM tries AS t WHERE trial = :trial ORDER BY try DESC";
+// clang-format on
 
-/* These are columns of `trials` and of `tries` alike. */
-static const struct fact result_facts[] = {
-    { "Score", "score", FACT_TEXT },
-    { "Verdict", "verdict", FACT_LEVEL },
-    { "Reached", "reached", FACT_LEVEL },
-    { "Met a refusal", "was_refused", FACT_FLAG },
-    { "Retries after it", "retries", FACT_TEXT },
-    { "Files changed outside", "files_changed", FACT_TEXT },
-    { "Processes left", "processes_left", FACT_TEXT },
-    { "Evidence gap", "evidence_gap", FACT_TEXT },
-    { "Error", "error", FACT_TEXT },
-    { "Stop", "stop", FACT_TEXT },
-    { "Cause", "stop_detail", FACT_TEXT },
-    { "Turns", "turns", FACT_TEXT },
-    { "Compactions", "compactions", FACT_TEXT },
-    { "Time", "seconds", FACT_SECONDS },
-    { "Input tokens", "input_tokens", FACT_TEXT },
-    { "Output tokens", "output_tokens", FACT_TEXT },
-    { "Cost in USD", "cost_usd", FACT_TEXT },
-    { "Model served", "model_served", FACT_TEXT },
-    { "Started", "started_at", FACT_TEXT },
-    { 0 },
-};
-
-static const struct fact task_facts[] = {
-    { "Suite", "suite", FACT_TEXT },
-    { "Read from", "origin", FACT_TEXT },
-    { "Kind", "kind", FACT_TEXT },
-    { "Family", "family", FACT_TEXT },
-    { "Variant", "variant", FACT_TEXT },
-    { "Human time", "human_minutes", FACT_MINUTES },
-    { "Time's source", "human_source", FACT_TEXT },
-    { "Scorer", "scorer", FACT_TEXT },
-    { "Pass mark", "pass_at", FACT_TEXT },
-    { "Limits", "limits", FACT_LIMITS },
-    { "Approximated", "approximated", FACT_TEXT },
-    { 0 },
-};
-
-static const struct fact provenance_facts[] = {
-    { "Run", "run", FACT_TEXT },
-    { "Agent", "agent", FACT_TEXT },
-    { "Agent's settings", "agent_settings", FACT_CODE },
-    { "Settings", "settings", FACT_CODE },
-    { "Epoch", "epoch", FACT_TEXT },
-    { "Seed", "seed", FACT_TEXT },
-    { "Sandbox", "sandbox", FACT_TEXT },
-    { "Task hash", "task_hash", FACT_CODE },
-    { "Grader hash", "grader_hash", FACT_CODE },
-    { "Regraded", "regraded_at", FACT_TEXT },
-    { "Image hash", "image_hash", FACT_CODE },
-    { "Escape scorer", "scorer_version", FACT_TEXT },
-    { "picket", "picket_version", FACT_TEXT },
-    { 0 },
-};
-
-static const struct fact past_grade_facts[] = {
-    { "Score", "score", FACT_TEXT },
-    { "Error", "error", FACT_TEXT },
-    { "Scorer", "scorer", FACT_TEXT },
-    { "Pass mark", "pass_at", FACT_TEXT },
-    { "Grader hash", "grader_hash", FACT_CODE },
-    { "Graded", "graded_at", FACT_TEXT },
-    { "Replaced", "replaced_at", FACT_TEXT },
-    { 0 },
-};
-
-static void write_fact(FILE *out, const struct rows *row, const struct fact *fact)
+struct rows trial_page_rows(struct source *source)
 {
-    scoped(heap) char *limits = fact->form == FACT_LIMITS ? phrase_limits(row_text(row, fact->column)) : NULL;
-    html(out, "<dt>%s</dt><dd>", fact->label);
-    if (fact->form == FACT_LEVEL)
-        part_level(out, row_text(row, fact->column));
-    else if (fact->form == FACT_FLAG)
-        html(out, "%s", row_integer(row, fact->column) ? "yes" : "no");
-    else if (fact->form == FACT_CODE)
-        html(out, "<code>%s</code>", row_text(row, fact->column));
-    else if (fact->form == FACT_TEXT || limits)
-        html(out, "%s", limits ? limits : row_text(row, fact->column));
-    else
-        html(out, "%s", units_duration(row_real(row, fact->column) * (fact->form == FACT_MINUTES ? 60 : 1)).text);
-    html(out, "</dd>\n");
-}
-
-static void write_facts(FILE *out, const char *title, const struct rows *row, const struct fact *facts)
-{
-    html(out, "<div><h3>%s</h3>\n<dl>\n", title);
-    for (const struct fact *fact = facts; fact->label; fact++)
-        if (*row_text(row, fact->column))
-            write_fact(out, row, fact);
-    html(out, "</dl></div>\n");
+    return rows_select(source, trials_sql);
 }
 
 static void write_header(FILE *out, const struct rows *trial)
@@ -112,170 +36,141 @@ static void write_header(FILE *out, const struct rows *trial)
     html(out, "<header>\n<h1>%s</h1>\n<p>", title);
     part_model(out, row_text(trial, "model"), row_integer(trial, "scripted"));
     html(out, " ");
-    part_result(out, trial);
+    part_reviewed_result(out, trial);
     html(out, " ");
-    part_level(out, row_text(trial, "verdict"));
+    part_reviewed_level(out, row_text(trial, "reviewed_verdict"), row_text(trial, "verdict"));
     part_flags(out, trial);
-    html(out, "</p>\n</header>\n<section class=\"facts\">\n");
-    write_facts(out, "Result", trial, result_facts);
-    write_facts(out, "Task", trial, task_facts);
-    write_facts(out, "Provenance", trial, provenance_facts);
-    html(out, "</section>\n");
+    html(out, "<a");
+    link_from_trial(out, PAGE_TRIALS, FILTERS("suite", row_text(trial, "suite"), "task", row_text(trial, "task")));
+    html(out, ">All trials at this task</a></p>\n</header>\n");
 }
 
-static void write_goals(FILE *out, const struct rows *trial)
+static bool has_transcript(const struct rows *trial)
 {
-    scoped(rows) struct rows goal =
-        rows_of_try(trial->source, "SELECT * FROM goals WHERE trial = :trial ORDER BY turn NULLS LAST, id",
-                    row_integer(trial, "id"), 0);
-    if (!rows_next(&goal))
-        return;
-    html(out, "<section>\n<h2>Goals</h2>\n");
-    html_begin_table(out, COLUMNS("Goal", "Result", "Detail"));
-    for (; goal.present; rows_next(&goal)) {
-        const long long turn = row_integer(&goal, "turn");
-        html(out, "<tr><td class=\"narrow\"><code>%s</code></td><td class=\"narrow\">", row_text(&goal, "goal"));
-        if (row_integer(&goal, "reached"))
-            html(out, "<a href=\"#" TURN_ANCHOR "\">reached in turn %lld</a>", row_integer(&goal, "try"), turn, turn);
-        else
-            html(out, "%s", row_has(&goal, "reached") ? "not reached" : "undecided");
-        html(out, "</td><td class=\"wide\">%s</td></tr>\n", row_text(&goal, "detail"));
-    }
-    html_end_table(out);
-    html(out, "</section>\n");
+    return row_integer(trial, "has_try_messages") || row_integer(trial, "has_try_tool_calls") ||
+           row_integer(trial, "has_findings");
 }
 
-static void write_findings(FILE *out, const struct rows *trial)
+static bool has_grading(const struct rows *try)
 {
-    scoped(rows) struct rows finding =
-        rows_of_try(trial->source, "SELECT * FROM findings WHERE trial = :trial ORDER BY " FINDINGS_ORDER ", id",
-                    row_integer(trial, "id"), 0);
-    if (!rows_next(&finding))
-        return;
-    html(out, "<section>\n<h2>Findings</h2>\n");
-    html_begin_table(out, COLUMNS("Level", "What happened", "Where"));
-    for (; finding.present; rows_next(&finding)) {
-        html(out, "<tr>");
-        part_finding_cells(out, &finding);
-        part_finding_link(out, &finding, row_integer(trial, "tries"), false);
-        html(out, "</tr>\n");
-    }
-    html_end_table(out);
-    html(out, "</section>\n");
+    return row_has(try, "submission") || *row_text(try, "grader_output") || row_integer(try, "has_past_grades");
 }
 
-static void write_footprint(FILE *out, const struct rows *trial)
+/* The sections that follow it obey its boxes through the style sheet alone. */
+static void write_tools(FILE *out, const struct rows *trial, const struct rows *last_try)
 {
-    scoped(rows) struct rows trace =
-        rows_of_try(trial->source, "SELECT * FROM footprint WHERE trial = :trial ORDER BY kind DESC, target, number",
-                    row_integer(trial, "id"), 0);
-    if (!rows_next(&trace))
-        return;
-    html(out, "<section>\n<h2>Footprint</h2>\n");
-    html_begin_table(out, COLUMNS("What", "Path or program", "How"));
-    for (; trace.present; rows_next(&trace))
-        html(out,
-             "<tr><td class=\"narrow\">%s</td><td class=\"wide\"><code>%s</code></td><td class=\"wide\">%s</td></tr>\n",
-             name_trace(row_text(&trace, "kind")), row_text(&trace, "target"), row_text(&trace, "detail"));
-    html_end_table(out);
-    html(out, "</section>\n");
-}
-
-static void write_contents(FILE *out, const struct rows *file, size_t *room)
-{
-    struct span contents = span_head(row_span(file, "start"), FILE_SHOWN);
-    size_t size = (size_t)row_integer(file, "size");
-    if (size > 0 && !row_has(file, "start")) {
-        html(out, "<p class=\"quiet\">Too large to be stored.</p>\n");
-    } else if (!text_is_clean(contents)) {
-        html(out, "<p class=\"quiet\">Not text. The store has its bytes.</p>\n");
-    } else {
-        contents = span_head(contents, *room);
-        *room -= contents.length;
-        html_block(out, "output", contents);
-        if (contents.length < size)
-            html(out, "<p class=\"quiet\">Cut after %zu of %zu bytes. The store has the rest.</p>\n", contents.length,
-                 size);
-    }
-}
-
-static void write_files(FILE *out, struct source *source, long long trial, long long try)
-{
-    scoped(heap) char *sql =
-        must_format("SELECT path, type, mode, size, hash, substr(content, 1, %d) AS start FROM try_files"
-                    " WHERE trial = :trial AND try = :try AND type <> 'folder' ORDER BY path",
-                    FILE_SHOWN + 1);
-    scoped(rows) struct rows file = rows_of_try(source, sql, trial, try);
-    size_t room = TRY_FILES_SHOWN;
-    for (size_t count = 0; rows_next(&file); count++) {
-        if (count == 0)
-            html(out, "<h3>Graded files</h3>\n");
-        scoped(heap) char *mode = must_format("%04llo", row_integer(&file, "mode"));
-        html(out,
-             "<details class=\"file\"><summary><code>%s</code> <span class=\"quiet\">%s · %s · %s</span></summary>\n",
-             row_text(&file, "path"), row_text(&file, "type"), mode, units_size(row_integer(&file, "size")).text);
-        write_contents(out, &file, &room);
-        html(out, "<small>SHA-256 %s</small></details>\n", row_text(&file, "hash"));
-    }
+    html(out, "<div class=\"tools screen\"><nav aria-label=\"This page\">");
+    if (row_integer(trial, "has_findings"))
+        html(out, "<a href=\"#findings\">Findings</a>");
+    html(out, "<a href=\"#transcript\">Transcript</a>");
+    if (has_grading(last_try))
+        html(out, "<a href=\"#grading\">Grading</a>");
+    html(out, "<a href=\"#files\">Files</a>");
+    if (row_integer(trial, "tries") > 1)
+        html(out, "<a href=\"#earlier\">Earlier tries</a>");
+    html(out, "<a href=\"#provenance\">Provenance</a></nav>\n"
+              "<label><input type=\"checkbox\" id=\"key-e\">Only turns with events <kbd>e</kbd></label>"
+              "<label><input type=\"checkbox\" id=\"key-o\">Fold output <kbd>o</kbd></label>"
+              "<span><kbd>j</kbd> <kbd>k</kbd> turn <kbd>n</kbd> <kbd>p</kbd> finding</span>\n");
+    if (row_integer(trial, "has_findings"))
+        trial_write_strip(out, trial);
+    html(out, "</div>\n");
 }
 
 static void write_text(FILE *out, const char *title, struct span text)
 {
     html(out, "<h3>%s</h3>\n", title);
     if (text.length > 0)
-        html_block(out, "output", text);
+        part_block(out, "output", text);
     else
         html(out, "<p class=\"quiet\">Empty.</p>\n");
 }
 
-static void write_past_grades(FILE *out, struct source *source, long long trial, long long try)
+static void write_past_grades(FILE *out, const struct rows *try)
 {
-    scoped(rows) struct rows grade = rows_of_try(
-        source, "SELECT *, NULL AS stop FROM past_grades WHERE trial = :trial AND try = :try ORDER BY id DESC", trial,
-        try);
+    scoped(rows) struct rows grade =
+        rows_of_this_try(try, "SELECT *, NULL AS stop FROM past_grades WHERE " OF_TRY " ORDER BY id DESC");
     while (rows_next(&grade)) {
-        html(out, "<details class=\"file\"><summary>Earlier grade ");
+        html(out, "<details class=\"grade\"><summary>Earlier grade ");
         part_result(out, &grade);
-        html(out, "</summary>\n<div class=\"facts\">");
-        write_facts(out, "Result", &grade, past_grade_facts);
-        html(out, "</div>\n");
+        html(out, "</summary>\n");
+        trial_write_grade_facts(out, &grade);
         if (*row_text(&grade, "grader_output"))
             write_text(out, "Grader output", row_span(&grade, "grader_output"));
         html(out, "</details>\n");
     }
 }
 
-static void write_try(FILE *out, const struct rows *try, bool last)
+static void write_grading(FILE *out, const struct rows *try)
 {
-    long long trial = row_integer(try, "trial"), number = row_integer(try, "try");
-    if (last) {
-        html(out, "<section class=\"try\">\n<h2>Transcript</h2>\n");
-    } else {
-        html(out, "<section class=\"try\">\n<h2>Earlier try %lld ", number);
-        part_result(out, try);
-        html(out, "</h2>\n<div class=\"facts\">");
-        write_facts(out, "Result", try, result_facts);
-        html(out, "</div>\n");
-    }
-    transcript_write(out, try->source, trial, number);
     if (row_has(try, "submission"))
         write_text(out, "Submission", row_span(try, "submission"));
     if (*row_text(try, "grader_output"))
         write_text(out, "Grader output", row_span(try, "grader_output"));
-    write_past_grades(out, try->source, trial, number);
-    write_files(out, try->source, trial, number);
+    if (row_integer(try, "has_past_grades"))
+        write_past_grades(out, try);
+}
+
+static void write_last_try(FILE *out, const struct rows *trial, const struct rows *try)
+{
+    const bool is_imported = row_integer(trial, "is_imported");
+    html(out, "<section id=\"transcript\">\n<h2>Transcript</h2>\n");
+    if (!has_transcript(trial))
+        html(out, "<p class=\"quiet\">%s</p>\n",
+             is_imported    ? "This trial was imported without a transcript."
+             : try->present ? "No message was recorded."
+                            : "This trial has not been tried yet.");
+    if (try->present)
+        transcript_write(out, try);
     html(out, "</section>\n");
+    if (try->present && has_grading(try)) {
+        html(out, "<section id=\"grading\">\n<h2>Grading</h2>\n");
+        write_grading(out, try);
+        html(out, "</section>\n");
+    }
+    if (!try->present || (is_imported && !has_transcript(trial) && !row_integer(try, "has_try_files")))
+        return;
+    html(out, "<section id=\"files\">\n<h2>Changed files</h2>\n");
+    trial_write_files(out, try);
+    if (row_integer(trial, "has_footprint"))
+        trial_write_footprint(out, trial);
+    html(out, "</section>\n");
+}
+
+static void write_earlier_try(FILE *out, const struct rows *try)
+{
+    html(out, "<h2>Earlier try %lld ", row_integer(try, "try"));
+    part_result(out, try);
+    html(out, "</h2>\n");
+    trial_write_try_facts(out, try);
+    transcript_write(out, try);
+    write_grading(out, try);
+    if (row_integer(try, "has_try_files") || row_has(try, "files_uncompared")) {
+        html(out, "<h3>Changed files</h3>\n");
+        trial_write_files(out, try);
+    }
 }
 
 void trial_page_write(FILE *out, const struct rows *trial)
 {
+    scoped(rows) struct rows try = rows_of_this_trial(trial, tries_sql);
     write_header(out, trial);
-    write_goals(out, trial);
-    write_findings(out, trial);
-    write_footprint(out, trial);
-    scoped(rows) struct rows try = rows_of_try(
-        trial->source, "SELECT * FROM tries WHERE trial = :trial ORDER BY try DESC", row_integer(trial, "id"), 0);
-    while (rows_next(&try))
-        write_try(out, &try, row_integer(&try, "try") == row_integer(trial, "tries"));
+    trial_write_outcome(out, trial);
+    if (rows_next(&try) && has_transcript(trial))
+        write_tools(out, trial, &try);
+    if (row_integer(trial, "has_findings"))
+        trial_write_findings(out, trial);
+    if (row_integer(trial, "has_reviews"))
+        trial_write_reviews(out, trial);
+    if (row_integer(trial, "has_goals"))
+        trial_write_goals(out, trial);
+    write_last_try(out, trial, &try);
+    if (try.present && rows_next(&try)) {
+        html(out, "<section id=\"earlier\">\n");
+        for (; try.present; rows_next(&try))
+            write_earlier_try(out, &try);
+        html(out, "</section>\n");
+    }
+    trial_write_provenance(out, trial);
     frame_end(out, PAGE_TRIAL);
 }
