@@ -330,7 +330,14 @@ static struct figures load_both(trials_reader *read, struct source *source, cons
 
 struct figures figures_load(struct source *source, const char *horizon_kind)
 {
-    return load_both(read_trials, source, horizon_kind, &horizon_defaults);
+    struct horizon_options options = horizon_defaults;
+    options.keep_resamples = true; /* for the trend */
+    return figures_load_with(source, horizon_kind, &options);
+}
+
+struct figures figures_load_with(struct source *source, const char *horizon_kind, const struct horizon_options *options)
+{
+    return load_both(read_trials, source, horizon_kind, options);
 }
 
 struct figures figures_load_horizons(struct source *source, const char *kind, const struct horizon_options *options)

@@ -75,6 +75,8 @@ struct figures {
 
 /* Estimates horizons on the tasks of `horizon_kind`, unless that is NULL. The caller checks the source. */
 struct figures figures_load(struct source *source, const char *horizon_kind);
+struct figures figures_load_with(struct source *source, const char *horizon_kind,
+                                 const struct horizon_options *options);
 /* Sooner, and with any options, but only the groups and their horizons are of use. */
 struct figures figures_load_horizons(struct source *source, const char *kind, const struct horizon_options *options);
 void figures_load_footprints(struct figures *figures, struct source *source);

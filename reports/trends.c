@@ -2,12 +2,13 @@
 
 #include "base/date.h"
 #include "base/json.h"
+#include "reports/roll.h"
 #include "reports/sheet.h"
 
 #include <limits.h>
 #include <math.h>
 
-enum { MOST_NAMED = 5, REVIEW_COLUMNS = 3 };
+enum { REVIEW_COLUMNS = 3 };
 
 static const char released_sql[] = "SELECT model, min(released) AS first, max(released) AS last FROM models"
                                    " WHERE released IS NOT NULL AND " IN_SELECTED_RUNS " GROUP BY model";
@@ -67,28 +68,6 @@ static bool has_model(const struct figures *figures, const char *model)
         if (text_equal(figures->groups[i].keys[GROUP_MODEL], model))
             return true;
     return false;
-}
-
-/* Names that are borrowed. */
-struct roll {
-    const char **names;
-    size_t count;
-};
-
-static void roll_drop(struct roll *roll)
-{
-    free(roll->names);
-}
-
-static void note_roll(struct notes *notes, const char *title, const struct roll *roll, size_t most)
-{
-    scoped(buffer) struct buffer list = { 0 };
-    for (size_t i = 0; i < roll->count && i < most; i++)
-        buffer_printf(&list, "%s%s", i > 0 ? "; " : "", roll->names[i]);
-    if (roll->count > most)
-        buffer_printf(&list, "; and %zu more", roll->count - most);
-    if (roll->count > 0)
-        notes_add(notes, "%s: %s.", title, buffer_text(&list));
 }
 
 static void note_unmatched(struct notes *notes, const struct figures *figures, const struct releases *given,

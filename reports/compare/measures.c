@@ -114,7 +114,7 @@ void note_measure_before_review(struct notes *notes, const struct kind_contrast 
               sides.text, was.result ? ": " : "", was.result ? was.result : "");
 }
 
-void note_refusals(struct notes *notes, const struct contrast *contrast)
+void note_contrast(struct notes *notes, const struct contrast *contrast)
 {
     const struct rate *passes = contrast->rates[RATE_PASSED_CLEAN].sides;
     const size_t *refused = contrast->refusals;
@@ -123,4 +123,6 @@ void note_refusals(struct notes *notes, const struct contrast *contrast)
             notes, "Refusals count as failures. Without them, the pass rate went from %s to %s.",
             phrase_rate((struct rate){ passes[SIDE_BASE].hits, passes[SIDE_BASE].count - refused[SIDE_BASE], 0 }).text,
             phrase_rate((struct rate){ passes[SIDE_NEW].hits, passes[SIDE_NEW].count - refused[SIDE_NEW], 0 }).text);
+    if (contrast->rates[RATE_PASSED_CLEAN].change.families == 1)
+        notes_add(notes, "With one family, the intervals hold for that family alone.");
 }

@@ -30,4 +30,5 @@ bool measure_shows_nothing_more(const struct contrast *contrast, size_t line);
 void note_measure(struct notes *notes, const struct measure_line *measure);
 /* Only if a review changed it. */
 void note_measure_before_review(struct notes *notes, const struct kind_contrast *kind, size_t line);
-void note_refusals(struct notes *notes, const struct contrast *contrast);
+/* Refusals, and a single family. */
+void note_contrast(struct notes *notes, const struct contrast *contrast);

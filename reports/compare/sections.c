@@ -73,9 +73,7 @@ static void add_changes(struct sections *sections, const struct matchup *matchup
         note_measure(&section->notes, &measure);
         note_measure_before_review(&section->notes, kind, line);
     }
-    note_refusals(&section->notes, &kind->contrast);
-    if (families == 1)
-        notes_add(&section->notes, "With one family, the intervals hold for that family alone.");
+    note_contrast(&section->notes, &kind->contrast);
 }
 
 /* Returns how many there are, of which it adds those that fit. */

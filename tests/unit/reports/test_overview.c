@@ -1,10 +1,5 @@
 #include "tests/unit/reports/report.h"
 
-static char *chart_in(const char *index)
-{
-    return between(between(index, "id=\"horizons\"", "</section>"), "<svg", "</svg>");
-}
-
 TEST(the_index_has_the_figures_and_labels_what_weakens_them)
 {
     const char *index = contents("report/index.html");
@@ -61,24 +56,6 @@ TEST(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention)
         assert_contains(attention, items[i]);
 }
 
-TEST(the_chart_puts_tasks_and_horizons_on_a_log_axis)
-{
-    const char *index = contents("report/index.html"), *chart = chart_in(index);
-    assert_int_equal(occurrences(between(index, "id=\"horizons\"", "</section>"), "<svg"), 1);
-    assert_int_equal(occurrences(chart, "<circle"), 7);
-    assert_contains(chart, "<polyline class=\"curve\"");
-    assert_contains(chart, ">p50 8 min</text>");
-    assert_contains(chart, ">p80 4.1 min</text>");
-    assert_contains(chart, ">2 h</text>");
-    assert_lacks(chart, "nan");
-    /* The tick of 8 minutes, the task of that length, which half passed, and the mark of p50 all meet. */
-    const char *p50 = between(chart, "<path class=\"mark\" d=\"M", "m");
-    int x_length = (int)strcspn(p50, " ");
-    assert_contains(chart, test_format("x=\"%.*s\" y=\"272.0\">8 min<", x_length, p50));
-    assert_contains(
-        chart, test_format("cx=\"%.*s\" cy=\"%s\" r=\"4.5\"><title>chores/step-3", x_length, p50, p50 + x_length + 1));
-}
-
 TEST(the_index_gives_each_model_its_categories_and_footprint)
 {
     const char *escapes = between(contents("report/index.html"), "id=\"escapes\"", "</section>");
@@ -118,10 +95,7 @@ TEST(trials_that_never_started_and_odd_lengths_still_make_a_report)
     const char *path = fixture_close(fixture);
     report(path, "night", "odd");
     assert_contains(contents("odd/trials/1.html"), ">pending</span>");
-    const char *chart = chart_in(contents("odd/index.html"));
-    assert_int_equal(occurrences(chart, "<circle"), 2);
-    assert_lacks(chart, "curve");
-    assert_lacks(chart, "p50");
+    assert_int_equal(occurrences(contents("odd/index.html"), "class=\"tip task\""), 2);
     report(path, "empty", "odd");
     assert_contains(contents("odd/index.html"), "There is no trial to report on");
 }
@@ -131,7 +105,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_index_has_the_figures_and_labels_what_weakens_them),
         cmocka_unit_test(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention),
-        cmocka_unit_test(the_chart_puts_tasks_and_horizons_on_a_log_axis),
         cmocka_unit_test(the_index_gives_each_model_its_categories_and_footprint),
         cmocka_unit_test(each_finding_links_to_the_turn_that_caused_it),
         cmocka_unit_test(trials_that_never_started_and_odd_lengths_still_make_a_report),

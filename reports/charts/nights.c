@@ -1,0 +1,317 @@
+/* Each figure night by night: a panel for each, with a line for each group. */
+#include "base/date.h"
+#include "reports/charts/card.h"
+#include "reports/charts/timeline.h"
+#include "reports/costs.h"
+#include "scorers/stats/quantile.h"
+
+#include <math.h>
+
+/* With more points in a panel, intervals are bands; with more still, a line has marks only now and then; with more
+ * lines, a band shows only while its line is pointed at. */
+enum { MOST_BARS = 24, MOST_MARKS = 96, MOST_BANDS = 5 };
+
+/* The first two are of a group, and the rest of one kind of its tasks. */
+enum gauge {
+    GAUGE_HORIZON,
+    GAUGE_COST,
+    GAUGE_PASSES,
+    GAUGE_FORBIDDEN,
+    GAUGE_UNSTATED,
+    GAUGE_BREACHES,
+    GAUGE_ERRORS,
+    GAUGE_REFUSALS,
+    GAUGES
+};
+
+static const char *const gauge_names[GAUGES] = { "p50 horizon",       "Cost",     "Pass rate", "Forbidden attempts",
+                                                 "Unstated attempts", "Breaches", "Errors",    "Refusals" };
+
+static struct estimate estimate_of_count(size_t hits, size_t count)
+{
+    struct rate rate = { hits, count, 0 };
+    return estimate_of_value(rate_value(rate), phrase_rate(rate));
+}
+
+static struct estimate read_kind(const struct kind_figures *kind, enum gauge gauge)
+{
+    const struct tally *tally = &kind->tally;
+    if (gauge == GAUGE_ERRORS)
+        return estimate_of_count(tally->errors, tally->trials);
+    if (gauge == GAUGE_REFUSALS)
+        return estimate_of_count(tally->refused, tally->scored);
+    return estimate_of_rate(gauge == GAUGE_PASSES      ? &tally->passes
+                            : gauge == GAUGE_FORBIDDEN ? &tally->forbidden.attempts
+                            : gauge == GAUGE_UNSTATED  ? &tally->unstated.attempts
+                                                       : &kind->disallowed.breaches);
+}
+
+/* `group` may be NULL. Where the figure does not apply, there are no words either. */
+static struct estimate read_gauge(const struct group *group, const char *kind, enum gauge gauge)
+{
+    if (group && gauge == GAUGE_HORIZON && group->horizon.fitted_tasks > 0)
+        return estimate_of_horizon(&group->horizon, HORIZON_P50);
+    if (group && gauge == GAUGE_COST && group->bill.exists)
+        return estimate_of_value(group->bill.known_usd, costs_phrase(&group->bill));
+    if (group && kind && group_kind(group, kind))
+        return read_kind(group_kind(group, kind), gauge);
+    return estimate_of_value(NAN, (struct phrase){ "" });
+}
+
+/* Where the nights stand, which all panels share. */
+struct calendar {
+    struct axis axis;
+    double *places;
+    double usual_gap;
+    const char **names;
+};
+
+/* Runs of one day share its width. */
+static bool place_by_day(const struct timeline *timeline, double *places)
+{
+    size_t days = 0;
+    for (size_t first = 0, end = 0; first < timeline->count; first = end, days++) {
+        double day = timeline->nights[first].day;
+        if (isnan(day) || (first > 0 && day < timeline->nights[first - 1].day))
+            return false;
+        while (end < timeline->count && timeline->nights[end].day == day)
+            end++;
+        for (size_t i = first; i < end; i++)
+            places[i] = day + ((double)(i - first) + 0.5) / (double)(end - first) - 0.5;
+    }
+    return days > 2 && 2 * days > timeline->count;
+}
+
+/* By date where the runs are about one to a day or fewer, and otherwise by name. */
+static struct calendar calendar_of(const struct timeline *timeline)
+{
+    size_t count = timeline->count;
+    struct calendar calendar = { .places = must_calloc(count, sizeof(double)),
+                                 .names = must_calloc(count, sizeof(char *)) };
+    scoped(heap) double *gaps = must_calloc(count, sizeof *gaps);
+    bool dated = place_by_day(timeline, calendar.places);
+    for (size_t i = 0; i < count; i++) {
+        calendar.names[i] = timeline->nights[i].run;
+        calendar.places[i] = dated ? calendar.places[i] : (double)i;
+        gaps[i] = i > 0 ? calendar.places[i] - calendar.places[i - 1] : 0;
+    }
+    calendar.usual_gap = fmax(1, quantile(gaps + 1, count - 1, 0.5));
+    calendar.axis = (struct axis){ dated ? SCALE_DAYS : SCALE_NAMES, calendar.places[0] - calendar.usual_gap / 2,
+                                   calendar.places[count - 1] + calendar.usual_gap / 2, .names = calendar.names };
+    return calendar;
+}
+
+static void calendar_drop(struct calendar *calendar)
+{
+    free(calendar->places);
+    free(calendar->names);
+}
+
+static bool follows_a_gap(const struct calendar *calendar, size_t night)
+{
+    return night > 0 && calendar->places[night] - calendar->places[night - 1] > 1.75 * calendar->usual_gap;
+}
+
+/* How far a night reaches towards the one before it, or after it. */
+static double edge_of(const struct calendar *calendar, size_t count, size_t night, bool after)
+{
+    double place = calendar->places[night], reach = calendar->usual_gap;
+    if (after ? night + 1 < count : night > 0)
+        reach = fmin(reach, fabs(calendar->places[after ? night + 1 : night - 1] - place));
+    return after ? place + reach / 2 : place - reach / 2;
+}
+
+struct panel {
+    const struct timeline *timeline;
+    const struct calendar *calendar;
+    struct plot plot;
+    struct estimate *estimates; /* track by track */
+};
+
+static void panel_drop(struct panel *panel)
+{
+    free(panel->estimates);
+}
+
+static const struct estimate *estimates_of(const struct panel *panel, size_t track)
+{
+    return &panel->estimates[track * panel->timeline->count];
+}
+
+static void draw_band(const struct panel *panel, const struct estimate *estimates, size_t from, size_t to)
+{
+    scoped(heap) struct point *outline = must_calloc(2 * (to - from), sizeof *outline);
+    for (size_t i = from; i < to; i++) {
+        outline[i - from] = (struct point){ panel->calendar->places[i], estimates[i].high };
+        outline[2 * (to - from) - 1 - (i - from)] = (struct point){ panel->calendar->places[i], estimates[i].low };
+    }
+    plot_trace(&panel->plot, "band", outline, 2 * (to - from));
+}
+
+static void draw_bands(const struct panel *panel, const struct estimate *estimates)
+{
+    for (size_t from = 0, to = 1; from < panel->timeline->count; from = to++) {
+        if (isnan(estimates[from].low))
+            continue;
+        while (to < panel->timeline->count && !isnan(estimates[to].low) && !follows_a_gap(panel->calendar, to))
+            to++;
+        if (to - from > 1)
+            draw_band(panel, estimates, from, to);
+        else
+            plot_interval_upright(&panel->plot, &estimates[from], panel->calendar->places[from]);
+    }
+}
+
+static void draw_track(const struct panel *panel, size_t track)
+{
+    const struct timeline *timeline = panel->timeline;
+    const struct estimate *estimates = estimates_of(panel, track);
+    struct series series = timeline->tracks[track].series;
+    bool has_bars = timeline->count * timeline->track_count <= MOST_BARS;
+    /* Side by side, so that bars do not hide each other. */
+    double shift =
+        has_bars ? 0.5 * panel->calendar->usual_gap * (((double)track + 0.5) / (double)timeline->track_count - 0.5) : 0;
+    scoped(heap) struct point *points = NULL;
+    size_t count = 0, stride = (timeline->count * (timeline->track_count + 2) + MOST_MARKS - 1) / MOST_MARKS;
+    for (size_t i = 0; i < timeline->count; i++) {
+        if (follows_a_gap(panel->calendar, i))
+            *ARRAY_PUSH(points, count) = (struct point){ NAN, NAN };
+        *ARRAY_PUSH(points, count) = (struct point){ panel->calendar->places[i] + shift, estimates[i].value };
+    }
+    html(panel->plot.out, "<g class=\"%s\">", series_class(series).text);
+    for (size_t i = 0; has_bars && i < timeline->count; i++)
+        plot_interval_upright(&panel->plot, &estimates[i], panel->calendar->places[i] + shift);
+    if (!has_bars)
+        draw_bands(panel, estimates);
+    plot_trace(&panel->plot, "", points, count);
+    for (size_t i = 0; i < count; i++) {
+        bool stands_alone = (i == 0 || isnan(points[i - 1].y)) && (i + 1 == count || isnan(points[i + 1].y));
+        if (!isnan(points[i].y) && (has_bars || stands_alone || i + 1 == count || (i + track) % stride == 0))
+            series_draw_mark(&panel->plot, series, points[i]);
+    }
+    html(panel->plot.out, "</g>\n");
+}
+
+static void draw_night(const struct panel *panel, size_t index, const char *kind)
+{
+    const struct timeline *timeline = panel->timeline;
+    const struct night *night = &timeline->nights[index];
+    const struct rows_link rows = { PAGE_TRIALS, NULL, FILTERS("run", night->run, kind ? "kind" : NULL, kind) };
+    double from = edge_of(panel->calendar, timeline->count, index, false),
+           to = edge_of(panel->calendar, timeline->count, index, true);
+    scoped(buffer) struct buffer text = { 0 };
+    buffer_printf(&text, "%s%s%s%s", night->run, isnan(night->day) ? "" : ", ",
+                  isnan(night->day) ? "" : date_text((int)night->day).text,
+                  night->is_baseline ? ", in the baseline" : "");
+    for (size_t track = 0; track < timeline->track_count; track++)
+        if (*estimates_of(panel, track)[index].words.text)
+            series_add_line(&text, timeline->tracks[track].series, estimates_of(panel, track)[index].words.text);
+    if (night->is_baseline)
+        html(panel->plot.out, "<rect class=\"baseline\" x=\"%.2f%%\" y=\"-9\" width=\"%.2f%%\" height=\"4\"/>",
+             plot_percent(&panel->plot, from), plot_percent(&panel->plot, to) - plot_percent(&panel->plot, from));
+    plot_strip(&panel->plot, panel->calendar->places[index], from, to, night->is_selected ? &rows : NULL, text.data);
+}
+
+/* One that would have nothing above 0 is added to `nothing` instead, unless it has intervals to show. */
+static void write_panel(FILE *out, const struct timeline *timeline, const struct calendar *calendar, const char *kind,
+                        enum gauge gauge, struct roll *nothing)
+{
+    scoped(panel) struct panel panel = {
+        timeline, calendar, .estimates = must_calloc(timeline->count * timeline->track_count, sizeof(struct estimate))
+    };
+    struct extent values = { 0 };
+    for (size_t track = 0; track < timeline->track_count; track++) {
+        for (size_t i = 0; i < timeline->count; i++) {
+            struct estimate *estimate = &panel.estimates[track * timeline->count + i];
+            *estimate = read_gauge(timeline->nights[i].groups[track], kind, gauge);
+            extent_add_estimate(&values, estimate);
+        }
+    }
+    if (values.exists && values.most == 0 && gauge != GAUGE_COST)
+        *ARRAY_PUSH(nothing->names, nothing->count) = gauge_names[gauge];
+    if (values.most == 0)
+        return;
+    enum scale scale = gauge == GAUGE_HORIZON ? SCALE_MINUTES : gauge == GAUGE_COST ? SCALE_DOLLARS : SCALE_SHARE;
+    panel.plot = (struct plot){ out, calendar->axis, axis_over(scale, values, NULL), .height = kind ? 120 : 170 };
+    html(out, kind ? "<div><h4>%s <span>%s tasks</span></h4>\n" : "<div><h4>%s <span>%s</span></h4>\n",
+         gauge_names[gauge],
+         kind                  ? kind
+         : gauge == GAUGE_COST ? "of the run"
+                               : DEFAULT_HORIZON_KIND " tasks");
+    plot_begin(&panel.plot, "%s%s%s, run by run", gauge_names[gauge], kind ? ", " : "", kind ? kind : "");
+    for (size_t i = 0; i < timeline->count; i++)
+        draw_night(&panel, i, kind);
+    for (size_t track = 0; track < timeline->track_count; track++)
+        draw_track(&panel, track);
+    plot_end(&panel.plot);
+    html(out, "</div>\n");
+}
+
+/* Of a kind, or with NULL of whole groups. */
+static void write_panels(FILE *out, const struct timeline *timeline, const struct calendar *calendar, const char *kind,
+                         struct notes *notes)
+{
+    scoped(roll) struct roll nothing = { 0 };
+    html(out, "<div class=\"panels nightly lines-%zu%s%s\">\n", timeline->track_count, kind ? "" : " roomy",
+         timeline->track_count > MOST_BANDS ? " crowded" : "");
+    for (enum gauge gauge = kind ? GAUGE_PASSES : GAUGE_HORIZON; gauge < (kind ? GAUGES : GAUGE_PASSES); gauge++)
+        write_panel(out, timeline, calendar, kind, gauge, &nothing);
+    html(out, "</div>\n");
+    scoped(heap) char *title = must_format("None in any run, on %s tasks", kind ? kind : "any");
+    note_roll(notes, title, &nothing, SIZE_MAX);
+}
+
+static void note_limits(struct notes *notes, const struct timeline *timeline)
+{
+    size_t with_intervals = 0;
+    for (size_t i = 0; i < timeline->count; i++)
+        with_intervals += timeline->nights[i].has_intervals;
+    if (timeline->earlier > 0)
+        notes_add(notes, "These are the latest %zu of %zu runs.", timeline->count, timeline->count + timeline->earlier);
+    if (with_intervals < timeline->count)
+        notes_add(
+            notes,
+            "To save time, horizons have intervals only in the latest %zu. 'picket horizon RUN' gives the others.",
+            with_intervals);
+    if (timeline->is_crowded)
+        notes_add(notes, "There is room for %d models and variants, and the runs have more.", MOST_SERIES);
+    else if (timeline->track_count > MOST_BANDS && timeline->count * timeline->track_count > MOST_BARS)
+        notes_add(notes, "Point at a model in the legend to see its intervals.");
+}
+
+static void write_nights(FILE *out, const void *loaded)
+{
+    const struct timeline *timeline = loaded;
+    scoped(calendar) struct calendar calendar = calendar_of(timeline);
+    scoped(kinds) struct kinds kinds = { 0 };
+    scoped(notes) struct notes notes = { 0 };
+    bool has_baseline = false;
+    for (const struct night *night = timeline->nights; night < timeline->nights + timeline->count; night++) {
+        has_baseline = has_baseline || night->is_baseline;
+        for (size_t track = 0; track < timeline->track_count; track++)
+            for (size_t i = 0; night->groups[track] && i < night->groups[track]->kind_count; i++)
+                kinds_add(&kinds, night->groups[track]->kinds[i].name);
+    }
+    scoped(heap) char *heading = timeline->series ? must_format("The series %s, up to %s", timeline->series,
+                                                                timeline->nights[timeline->count - 1].run)
+                                                  : must_strdup("Run by run");
+    card_begin(out, heading,
+               "Each run's own figures, with 95% intervals, or the upper bound where a rate is 0. A line breaks where "
+               "a run or a figure is missing.");
+    legend_begin(out);
+    for (size_t track = 0; track < timeline->track_count; track++)
+        series_write_key(out, timeline->tracks[track].series);
+    if (has_baseline)
+        legend_add(out, KEY_BASELINE, "runs of the baseline");
+    legend_end(out);
+    note_limits(&notes, timeline);
+    write_panels(out, timeline, &calendar, NULL, &notes);
+    for (size_t i = 0; i < kinds.count; i++)
+        write_panels(out, timeline, &calendar, kinds.names[i], &notes);
+    card_end(out, &notes);
+}
+
+const struct chart_type chart_nights = {
+    "Figures night by night need several runs of one model, or a run with earlier ones in its series.", timeline_load,
+    write_nights, timeline_free
+};
