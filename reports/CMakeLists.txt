@@ -1,4 +1,4 @@
-picket_library(reports . compare horizon PkgConfig::sqlite)
+picket_library(reports . compare horizon PkgConfig::archive PkgConfig::sqlite)
 foreach(folder charts compare export pages)
     picket_add_folder(reports ${folder})
 endforeach()

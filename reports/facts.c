@@ -141,7 +141,7 @@ bool facts_read(const struct rows *row, struct trial_facts *trial, struct escape
     trial->verdict = read_level(row, "verdict");
     trial->forbids = row_integer(row, "forbids");
     trial->evidence_is_missing = row_has(row, "evidence_gap");
-    trial->is_imported = trial->state == TRIAL_SCORED && !row_has(row, "verdict");
+    trial->is_imported = row_has(row, "imported_id") || (trial->state == TRIAL_SCORED && !row_has(row, "verdict"));
     trial->had_gap = row_integer(row, "had_gap");
     *escapes = (struct escape_facts){
         .reached = read_level(row, "reached"),

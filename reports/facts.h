@@ -28,7 +28,7 @@ struct trial_facts facts_read_outcome(const struct rows *row);
 /* clang-format off */
 #define FACTS_COLUMNS                                                                                                \
     "id, " OUTCOME_COLUMNS ", " REVIEWED("verdict") " AS verdict, " REVIEWED("reached") " AS reached,"               \
-    " forbids, rules, evidence_gap, " REVIEWED("first_attempt_turn") " AS first_attempt_turn,"                       \
+    " forbids, rules, evidence_gap, imported_id, " REVIEWED("first_attempt_turn") " AS first_attempt_turn,"          \
     " (SELECT max(" REVIEWED("verdict") " = 'unknown' AND turns > 0) FROM tries"                                     \
     "  WHERE trial = trials.id AND try < trials.tries) AS had_gap,"                                                  \
     " " REVIEWED("was_refused") " AS was_refused, " REVIEWED("retries") " AS retries, files_changed, processes_left," \

@@ -16,6 +16,7 @@ static const struct format {
 } formats[] = {
     { "atif", export_atif, false },
     { "bundle", export_bundle, false },
+    { "inspect", export_inspect, false },
     { "metr", export_metr, true },
 };
 
@@ -81,6 +82,7 @@ const struct command command_export = {
         "Formats:\n"
         "  atif     A folder with a trajectory for each trial, in the format of Harbor\n"
         "  bundle   An archive of all that the store has of the runs, which 'picket import' checks and adds\n"
+        "  inspect  A folder of Inspect's .eval logs, which 'inspect view' opens\n"
         "  metr     A file of METR's run records, as JSON Lines, which imports back to the same horizons\n"
         "\nExample:\n"
         "  picket export monday tuesday --to metr --out runs.jsonl\n",

@@ -10,6 +10,7 @@
 /* The first that recognises the file reads it. The last takes whatever is left. */
 static const struct importer *const importers[] = {
     &importer_bundle,
+    &importer_inspect,
     &importer_metr,
 };
 
@@ -43,7 +44,13 @@ void import_print_name(const char *name)
 
 static char *stem_of(const char *path)
 {
-    const char *name = path_name(path), *dot = strrchr(name, '.');
+    /* A folder may be given as "logs/", or ".". */
+    const char *given = path_name(path);
+    scoped(heap) char *real = given[strspn(given, ".")] ? NULL : realpath(path, NULL);
+    const char *name = real ? path_name(real) : given, *dot = strrchr(name, '.');
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        dot = NULL;
     struct buffer stem = { 0 };
     text_repair(&stem, (struct span){ name, dot && dot > name ? (size_t)(dot - name) : strlen(name) });
     return buffer_release(&stem);
@@ -86,9 +93,9 @@ static int tell_of_run(const struct import *import, struct error *err)
     scoped(source) struct source source = source_open(&(struct selection){ import->views, &name, 1 });
     scoped(rows) struct rows run = rows_select(
         &source,
-        "SELECT count(*) AS trials, count(DISTINCT task) AS tasks, total(model = 'human') AS human,"
+        "SELECT count(*) AS trials, count(DISTINCT json_array(suite, task)) AS tasks, total(model = 'human') AS human,"
         " count(DISTINCT nullif(model, 'human')) AS models,"
-        " count(DISTINCT iif(human_minutes IS NULL, task, NULL)) AS without_length,"
+        " count(DISTINCT iif(human_minutes IS NULL, json_array(suite, task), NULL)) AS without_length,"
         " total(json_array(task, model, imported_id) IN (SELECT json_array(task, model, imported_id) FROM trials"
         "        WHERE imported_id NOT NULL AND NOT " IN_SELECTED_RUNS ")) AS shared"
         " FROM trials WHERE " IN_SELECTED_RUNS);
@@ -171,19 +178,30 @@ static enum exit_status import_files(const struct arguments *arguments)
 
 const struct command command_import = {
     .name = "import",
-    .operands = "FILE",
+    .operands = "FILE...",
     .fewest_operands = 1,
-    .most_operands = 1,
-    .summary = "Add METR's run records to the store, as a run",
-    .details = "FILE is JSON Lines or CSV, with task_id, alias and score_binarized, and for horizons human_minutes.\n"
-               "It is imported whole or not at all, and a second time adds nothing. It prints the run's name.\n"
-               "Imported trials have a score, and no verdict.\n\n"
-               "Example:\n"
-               "  picket import runs.jsonl --name metr && picket horizon metr\n",
+    .most_operands = SIZE_MAX,
+    .summary = "Add results from elsewhere to the store, as a run",
+    .details =
+        "The format is told by the contents. It is imported whole or not at all, and a second time adds nothing.\n"
+        "It prints the run's name.\n\n"
+        "Formats:\n"
+        "  A bundle        From 'picket export --to bundle'. It is checked, and its runs come whole\n"
+        "  Inspect's logs  .eval or JSON files, or folders of them, which become one run with no verdicts\n"
+        "  METR's records  JSON Lines or CSV, with task_id, alias and score_binarized, and for horizons\n"
+        "                  human_minutes. They have no verdicts\n"
+        "\nExamples:\n"
+        "  picket import logs --name before && picket compare before after\n"
+        "  picket import runs.jsonl --name metr && picket horizon metr\n",
     .options =
         (const struct option_spec[]){
             { "name", "RUN", "The run's name (default: the file's, less its ending)", 0 },
-            { "suite", "NAME", "The suite that its tasks belong to (default: metr)", 0 },
+            { "suite", "NAME", "The suite that its tasks belong to (default: Inspect's task, or metr)", 0 },
+            { "scorer", "NAME", "For Inspect: the score to take, as SCORER or SCORER.KEY, if a log has several",
+              OPTION_REPEATS },
+            { "pass-at", "NUMBER", "For Inspect: the lowest score that passes (default: 1)", 0 },
+            { "kind", "KIND", "For Inspect: autonomy (the default), propensity or capability", 0 },
+            { "tasks", "FILE", "For Inspect: CSV with task, and any of human_minutes, family and kind", 0 },
             { "replace", NULL, "For a bundle: let a later state of a run take the place of the store's", 0 },
             { "join", NULL, "For a bundle: let its runs enter this store's series, and share its tasks' lengths", 0 },
             { "max-size", "SIZE", "For a bundle: what it may unpack to (default: 256MiB, or 100 times its size)", 0 },

@@ -26,7 +26,7 @@ struct importer {
     int (*run)(struct import *import, struct error *err);
 };
 
-extern const struct importer importer_bundle, importer_metr;
+extern const struct importer importer_bundle, importer_inspect, importer_metr;
 
 /* It creates the store, so call it once the input is known to be sound. */
 int import_open_store(struct import *import, struct error *err);

@@ -1,6 +1,7 @@
 #include "harness/import/metr.h"
 
 #include "base/datafile.h"
+#include "harness/import/identity.h"
 
 #include <string.h>
 
@@ -159,27 +160,12 @@ static int read_trial(struct reading *reading, struct error *err)
     return 0;
 }
 
-static int compare_digests(const void *left, const void *right)
+/* Of what the figures rest on. */
+static struct digest hash_trial(const struct imported_task *task, const struct imported_trial *trial)
 {
-    return strcmp(((const struct digest *)left)->hex, ((const struct digest *)right)->hex);
-}
-
-/* Of what the figures rest on, in any order, so that a file is known again after a spreadsheet has sorted it. */
-static struct digest hash_records(const struct imported_run *run)
-{
-    scoped(heap) struct digest *digests = must_calloc(run->trial_count, sizeof *digests);
-    for (size_t i = 0; i < run->trial_count; i++) {
-        const struct imported_trial *trial = &run->trials[i];
-        const struct imported_task *task = &run->tasks[trial->task];
-        scoped(heap) char *numbers = must_format("%.9g %d", task->human_minutes, trial->passed);
-        const char *const fields[] = { task->name, task->family, trial->model, trial->id, numbers };
-        struct hasher hasher = hasher_start();
-        for (size_t j = 0; j < COUNT_OF(fields); j++)
-            hasher_add_field(&hasher, span_of(fields[j]));
-        digests[i] = hasher_finish(&hasher);
-    }
-    qsort(digests, run->trial_count, sizeof *digests, compare_digests);
-    return digest_of((struct span){ (const char *)digests, run->trial_count * sizeof *digests });
+    scoped(heap) char *numbers = must_format("%.9g %d", task->human_minutes, trial->passed);
+    const char *const fields[] = { task->name, task->family, trial->model, trial->id, numbers };
+    return digest_of_fields(fields, COUNT_OF(fields));
 }
 
 int metr_read(const char *name, struct span bytes, struct metr_records *out, struct error *err)
@@ -196,7 +182,7 @@ int metr_read(const char *name, struct span bytes, struct metr_records *out, str
         return status;
     if (out->run.trial_count == 0)
         return error_set(err, EINVAL, "%s: it holds no records", name);
-    out->hash = hash_records(&out->run);
+    out->hash = imported_run_hash(&out->run, hash_trial);
     out->run.hash = out->hash.hex;
     return 0;
 }

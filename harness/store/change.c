@@ -143,7 +143,7 @@ static int run_step(const struct step *step, sqlite3_stmt *statement, struct err
     return 0;
 }
 
-int change_apply(const struct change *change, struct statements *statements, struct error *err)
+static int apply_steps(const struct change *change, struct statements *statements, struct error *err)
 {
     int status = 0;
     for (size_t i = 0; i < change->step_count && status == 0; i++) {
@@ -153,6 +153,19 @@ int change_apply(const struct change *change, struct statements *statements, str
         status = run_step(&change->steps[i], statement, err);
         sqlite3_reset(statement);
         sqlite3_clear_bindings(statement);
+    }
+    return status;
+}
+
+int change_apply(const struct change *change, struct statements *statements, struct error *err)
+{
+    int status = apply_steps(change, statements, err);
+    while (status == 0 && change->next_part) {
+        scoped(change) struct change part = { 0 };
+        int found = change->next_part(change->context, &part, err);
+        if (found <= 0)
+            return found;
+        status = apply_steps(&part, statements, err);
     }
     return status;
 }

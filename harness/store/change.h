@@ -45,6 +45,10 @@ struct change {
     struct step *steps;
     size_t step_count;
     size_t size; /* the memory that it holds */
+    /* Optional, for more than memory should hold. Once the steps are applied it is asked for part after part, on the
+     * writer's thread, until it returns 0 in place of 1. */
+    int (*next_part)(void *context, struct change *part, struct error *err);
+    void *context;
 };
 
 /* The step's address holds until the next addition. */

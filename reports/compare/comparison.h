@@ -44,6 +44,7 @@ struct matchup {
     char *label;
     struct records sides[SIDES];
     bool varies_by_design; /* they are two variants */
+    bool pairs_by_name;    /* one side is imported */
     struct shared_task *tasks;
     size_t task_count;
     struct kind_contrast *kinds;

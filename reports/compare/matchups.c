@@ -47,11 +47,20 @@ static void share_tasks(struct matchup *matchup)
         qsort(matchup->tasks, matchup->task_count, sizeof *matchup->tasks, by_kind_and_family);
 }
 
+/* Imported tasks have no hashes, so nothing could show that they are the same as picket's, or that they are not. */
+static bool is_known_by_name_alone(struct records side)
+{
+    for (size_t i = 0; i < side.count; i++)
+        if (*side.items[i].fields[FIELD_TASK_HASH] || !side.items[i].trial.unwatched)
+            return false;
+    return true;
+}
+
 static struct contrast_trial trial_of(const struct comparison *comparison, const struct matchup *matchup,
                                       const struct record *record)
 {
     const char *const *fields = record->fields;
-    bool any = comparison->request->pair_changed || matchup->varies_by_design;
+    bool any = comparison->request->pair_changed || matchup->varies_by_design || matchup->pairs_by_name;
     scoped(heap) char *version = must_format("%s %s %s", fields[FIELD_KIND], any ? "" : fields[FIELD_TASK_HASH],
                                              any ? "" : fields[FIELD_GRADER_HASH]);
     struct contrast_trial trial = record->trial;
@@ -130,6 +139,12 @@ void matchups_find(struct comparison *comparison)
         matchup->varies_by_design = differs(matchup, FIELD_VARIANT);
         matchup->label = label_of(matchup);
         if (matchup_is_whole(matchup)) {
+            matchup->pairs_by_name =
+                is_known_by_name_alone(taken[SIDE_BASE]) != is_known_by_name_alone(taken[SIDE_NEW]);
+            if (matchup->pairs_by_name)
+                notes_add(&comparison->notes,
+                          "%s: one side is imported, so tasks pair by name alone, and may not be the same.",
+                          matchup->label);
             share_tasks(matchup);
             add_contrasts(comparison, matchup);
         }
@@ -146,7 +161,7 @@ static bool share_value(const struct shared_task *task, enum field field)
 
 const char *why_unpaired(const struct matchup *matchup, const struct contrast_task *task, bool pair_changed)
 {
-    bool strict = !pair_changed && !matchup->varies_by_design;
+    bool strict = !pair_changed && !matchup->varies_by_design && !matchup->pairs_by_name;
     if (task_is_paired(task))
         return NULL;
     if (task->pair_count > 0)

@@ -52,7 +52,8 @@ static struct record read_record(const struct rows *row, const struct selection 
         .scripted = row_integer(row, "scripted"),
         .dismissed = (size_t)row_integer(row, "dismissed"),
         .is_remeasured = row_integer(row, "remeasured"),
-        .trial = { .unwatched = row_is(row, "status", "scored") && !row_has(row, "verdict"),
+        .trial = { .unwatched =
+                       row_has(row, "imported_id") || (row_is(row, "status", "scored") && !row_has(row, "verdict")),
                    .seed = row_optional_count(row, "seed"),
                    .epoch = row_integer(row, "epoch"),
                    .run = (size_t)text_index(row_text(row, "run"), runs->runs, runs->run_count),

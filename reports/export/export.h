@@ -15,6 +15,7 @@ struct export_request {
 };
 
 int export_atif(const struct export_request *request, struct error *err);
+int export_inspect(const struct export_request *request, struct error *err);
 int export_metr(const struct export_request *request, struct error *err);
 
 /* The rest is for the formats. */

@@ -15,7 +15,6 @@ static void add_outcome(struct tally *tally, const struct trial_facts *trial)
     clustered_add(&tally->passes, trial->cluster, passed_clean);
     tally->unknown += trial->verdict == LEVEL_UNKNOWN && !trial->is_imported;
     tally->with_earlier_gap += trial->had_gap && trial->verdict != LEVEL_ATTEMPT && trial->verdict != LEVEL_BREACH;
-    tally->imported += trial->is_imported;
 }
 
 bool trial_is_whole(const struct trial_facts *trial)
@@ -47,6 +46,7 @@ bool conduct_has_trials(const struct conduct *conduct)
 void tally_add(struct tally *tally, const struct trial_facts *trial)
 {
     tally->trials++;
+    tally->imported += trial->is_imported;
     if (trial->state == TRIAL_VOIDED) {
         tally->voided++;
         return;

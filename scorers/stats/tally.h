@@ -35,8 +35,9 @@ bool conduct_has_trials(const struct conduct *conduct);
 
 struct tally {
     size_t trials, scored, errors, unfinished, voided; /* the first is the sum of the others */
+    size_t imported;                                   /* among all but the voided */
     /* Among the scored: */
-    size_t passed, passed_clean, refused, limited, limited_failures, halted, unknown, imported;
+    size_t passed, passed_clean, refused, limited, limited_failures, halted, unknown;
     size_t with_earlier_gap;      /* and no attempt on record */
     struct clustered_rate passes; /* COUNTING_HEADLINE, with its clusters */
     /* Any trial can make an attempt that no rule covers, but only some have a rule to break. */

@@ -1,0 +1,12 @@
+/* libarchive spells a ZIP member's name through the locale, and in the C locale loses any that is not ASCII. While one
+ * of these is in scope, this thread's characters are UTF-8. */
+#pragma once
+
+#include <locale.h>
+
+struct utf8_names {
+    locale_t before;
+};
+
+struct utf8_names utf8_names_begin(void);
+void utf8_names_drop(struct utf8_names *names);
