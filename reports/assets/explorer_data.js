@@ -90,7 +90,8 @@ function literal(text) {
 
 // Words and "phrases", each perhaps after a '-'. A quote that is still open runs to the end, as while it is typed.
 function searchTerms(query) {
-  return [...query.matchAll(/(-?)(?:"([^"]*)"?|(\S+))/g)]
+  const distinct = new Map([...query.matchAll(/(-?)(?:"([^"]*)"?|(\S+))/g)].map((match) => [match[0], match]));
+  return [...distinct.values()]
     .map(([, minus, phrase, word]) => ({ excludes: minus !== "", text: phrase ?? word, isWord: word !== undefined }))
     .filter(({ text, isWord }) => text.trim() !== "" && !(isWord && text === "-"))
     .map(({ excludes, text }) => ({ excludes, pattern: new RegExp(literal(text), "iu") }));

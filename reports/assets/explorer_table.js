@@ -25,7 +25,7 @@ class Pager {
       element("button", { type: "button", "aria-label": name, click: () => this.turn(view.state.page + step) }, sign);
     Object.assign(this, { view, root, back: button("Previous page", "‹", -1), on: button("Next page", "›", 1) });
     const change = () => this.turn(Math.trunc(this.number.valueAsNumber) || view.state.page);
-    this.number = element("input", { type: "number", min: 1, "aria-label": "Page", change });
+    this.number = element("input", { type: "number", min: 1, autocomplete: "off", "aria-label": "Page", change });
     this.total = element("span");
     fill(root, "Page", this.number, this.total, this.back, this.on);
   }

@@ -97,7 +97,7 @@ static void write_controls(FILE *out, const char *name)
     html(
         out,
         "<div class=\"status\"><p id=\"count\" role=\"status\"></p><ul id=\"chips\" aria-label=\"Active filters\"></ul>"
-        "<select id=\"sort\" class=\"screen\" aria-label=\"Sort\"></select>"
+        "<select id=\"sort\" class=\"screen\" aria-label=\"Sort\" autocomplete=\"off\"></select>"
         "<nav class=\"pager screen\" aria-label=\"Pages\"></nav></div>\n"
         "<ul id=\"notices\" class=\"notes\" aria-live=\"polite\"></ul>\n"
         "<div class=\"sheet\"><table id=\"table\" aria-labelledby=\"title\"><thead></thead><tbody></tbody></table>"

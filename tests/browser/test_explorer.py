@@ -221,6 +221,13 @@ class Explorer(BrowserTest):
             },
         )
 
+    def test_a_known_value_that_the_report_lacks_is_no_fault_beside_one_that_it_has(self) -> None:
+        tab = self.table("findings.html#level=unknown&level=breach")
+        self.assertEqual(tab.locator(".chip").text_content(), "Level unknown (none here)× or breach×")
+        self.assertEqual(tab.inner_text("#notices"), "")
+        tab.get_by_role("button", name="Remove the filter Level: breach").click()
+        self.assertIn("No finding in this report has the level “unknown”", tab.inner_text("#notices"))
+
     def test_a_review_shows_beside_the_original(self) -> None:
         cleared = "verdict = 'attempt' AND reviewed_verdict = 'clean' AND reviewed_passed_clean > passed_clean"
         trial = column(f"SELECT id FROM trials WHERE {cleared} AND NOT voided")[0]
@@ -301,8 +308,8 @@ class Explorer(BrowserTest):
         for link in "__proto__=x", "sort=__proto__", "page=-1", "toString", "%E0%A4%A=%", "q=" + "a" * 1001:
             self.assertEqual(tab.evaluate(READ_IDS, [link])[0][0], 288, link)
             self.assertIn("ignores it", tab.inner_text("#notices"), link)
-        tab.evaluate(READ_IDS, ["verdict=breach&verdict=clean&run=night-1&run=night-9"])
-        self.assertEqual(tab.locator(".chip").last.text_content(), "Run night-1× or night-9 (none here)×")
+        tab.evaluate(READ_IDS, ["run=night-1&run=night-9"])
+        self.assertIn("“night-9”", tab.inner_text("#notices"))
         self.assertEqual(tab.evaluate(READ_IDS, ["page=999", "q=[(*\\"]), [[288, list(range(251, 289))], [0, []]])
 
     def test_hostile_text_stays_text_and_can_be_linked_to(self) -> None:
