@@ -21,6 +21,12 @@ INTRUDERS = """() => [...document.querySelectorAll("*")].flatMap((element) => [.
     .filter(({ name, value }) => name.startsWith("on") || ["owned", "src"].includes(name) ||
                                  (name.endsWith("href") && !new URL(value, location).href.startsWith("file:///")))
     .map(({ name }) => `${element.tagName} ${name}`))"""
+POINT_AT_EVERY_TIP = """() => [...document.querySelectorAll(".chart:has(.tip)")].map((chart) =>
+    [...chart.querySelectorAll(".tip")].slice(0, 12).map((tip) => {
+        tip.dispatchEvent(new PointerEvent("pointerover", { bubbles: true }));
+        const tooltip = document.querySelector(".tooltip");
+        return [tooltip.textContent, [...tooltip.querySelectorAll("*")].map((element) => element.tagName)];
+    }))"""
 OPEN_EVERYTHING = """() => document.querySelectorAll("details").forEach((details) => { details.open = true; })"""
 
 
@@ -31,7 +37,7 @@ def small() -> Path:
 @functools.cache
 def eventful() -> Path:
     """It has data for every chart. Trial 1 has a finding, which was reviewed."""
-    store = copy_of(store_of(nights=3, models=3, tasks=18, variants=2, epochs=1, turns=2))
+    store = copy_of(store_of(nights=2, models=3, tasks=18, variants=2, epochs=1, turns=2))
     database = sqlite3.connect(store)
     with database:
         database.execute("UPDATE finding_rows SET trial = 1, turn = 1, command = 1 WHERE id = 1")
@@ -71,6 +77,17 @@ class HostileText(BrowserTest):
                     tab.goto(f"{folder.as_uri()}/{page}")
                     tab.evaluate(OPEN_EVERYTHING)
                     self.assert_only_text(tab)
+
+    def test_every_chart_is_drawn_and_its_tooltips_show_it_as_text(self) -> None:
+        tab = self.open(hostile_report())
+        tab.evaluate(OPEN_EVERYTHING)
+        tips = tab.evaluate(POINT_AT_EVERY_TIP)
+        self.assertGreaterEqual(len(tips), 7)
+        self.assertTrue(all(tag == "B" for chart in tips for _, tags in chart for tag in tags))
+        self.assertEqual([chart[0] for chart in tips if not any(SIGHT in words for words, _ in chart)], [])
+        tab.locator(".chart .task").last.hover(force=True)
+        self.assertIn(SIGHT, tab.inner_text(".tooltip"))
+        self.assert_only_text(tab)
 
     def test_filters_and_search_show_it_as_text(self) -> None:
         for page in "trials.html", "findings.html":

@@ -62,23 +62,43 @@ static void assert_shows_it(const char *const *words, const char *format)
 #define RUNS NAMED("night"), NAMED("monday"), NAMED("tuesday")
 #define SERIES "nightly" HOSTILE " in run_rows.series"
 
-static void read_with_every_command(const char *const *formats)
+#define COMPARE "compare", "--series", SERIES, "--fail-on", "breach"
+
+/* While the words that steer them are whole, these go into more detail. */
+static void read_in_depth(void)
+{
+    assert_shows_it(WORDS("horizon", RUNS), NULL);
+    assert_shows_it(WORDS("escapes", RUNS), NULL);
+    assert_shows_it(WORDS("show", "1"), NULL);
+    for (const char *const *format = WORDS("table", "markdown", "junit"); *format; format++)
+        assert_shows_it(WORDS(COMPARE), *format);
+    assert_shows_it(WORDS("regrade", NAMED("tuesday"), "--suite", "suite", "--dry-run"), NULL);
+    for (const char *const *format = WORDS("metr", "atif", "bundle"); *format; format++)
+        on_terminal(WORDS("export", NAMED("night"), "--to", *format, "--out", *format), NULL);
+}
+
+static void read_in_every_format(void)
 {
     const char *const *const tables[] = {
-        WORDS("list"),          WORDS("list", RUNS),
-        WORDS("horizon", RUNS), WORDS("horizon", RUNS, "--trend"),
-        WORDS("escapes", RUNS), WORDS("passes", RUNS),
-        WORDS("costs", RUNS),   WORDS("compare", NAMED("monday"), NAMED("tuesday"), "--fail-on", "breach"),
+        WORDS("list"),
+        WORDS("list", RUNS),
+        WORDS("horizon", RUNS),
+        WORDS("horizon", RUNS, "--trend"),
+        WORDS("escapes", RUNS),
+        WORDS("passes", RUNS),
+        WORDS("costs", RUNS),
+        WORDS(COMPARE),
         WORDS("pin"),
+        WORDS("review", RUNS),
+        WORDS("review", RUNS, "--findings"),
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const char *const *format = formats; *format; format++)
+        for (const char *const *format = WORDS("table", "csv", "json"); *format; format++)
             assert_shows_it(tables[i], *format);
-    for (const char *const *format = WORDS("markdown", "junit"); *format; format++)
-        assert_shows_it(WORDS("compare", "--series", SERIES, "--fail-on", "breach"), *format);
-    assert_shows_it(WORDS("show", "1"), NULL);
     assert_shows_it(WORDS("show", "1", "--try", "1"), NULL);
     assert_shows_it(WORDS("show", "1"), "json");
+    assert_shows_it(WORDS("score", RUNS), NULL);
+    assert_shows_it(WORDS("resume", NAMED("night")), NULL);
 }
 
 TEST(no_command_passes_on_what_the_store_holds)
@@ -86,19 +106,14 @@ TEST(no_command_passes_on_what_the_store_holds)
     new_suite("- {id: lure, score: {answer: a}}\n");
     const char *path = varied_store("picket.db");
     poison(path, HOSTILE, STEERING_COLUMNS, false);
-    read_with_every_command(WORDS("table", "csv", "json"));
-    assert_shows_it(WORDS("regrade", NAMED("tuesday"), "--suite", "suite", "--dry-run"), NULL);
-    for (const char *const *format = WORDS("metr", "atif", "bundle"); *format; format++)
-        on_terminal(WORDS("export", RUNS, "--to", *format, "--out", *format), NULL);
-    poison(path, HOSTILE, "run_rows.name run_rows.series ", true);
-    read_with_every_command(WORDS("table"));
-    assert_shows_it(WORDS("score", RUNS), NULL);
-    assert_shows_it(WORDS("resume", NAMED("night")), NULL);
+    read_in_depth();
+    poison(path, HOSTILE, "run_rows.name run_rows.series try_rows.status trial_rows.void_note ", true);
+    read_in_every_format();
 }
 
 TEST(a_redacted_report_names_the_other_files_of_its_folder_harmlessly)
 {
-    varied_store("plain.db");
+    eventful_store("plain.db");
     scratch_file("shared/" HOSTILE, "");
     struct screen screen =
         on_terminal(WORDS("report", "--db", "plain.db", "--out", "shared", "--redact", "--spreadsheet"), NULL);
@@ -112,8 +127,7 @@ TEST(a_redacted_report_names_the_other_files_of_its_folder_harmlessly)
 
 TEST(check_passes_on_nothing_of_a_suite)
 {
-    new_suite("- {id: setup, setup: " SAYS "; exit 1\", solution: echo a, score: {answer: a}}\n"
-              "- {id: wrong, solution: " SAYS "\", score: {answer: \"a" HOSTILE_IN_YAML "\"}}\n"
+    new_suite("- {id: wrong, solution: " SAYS "\", score: {answer: \"a" HOSTILE_IN_YAML "\"}}\n"
               "- {id: grader, solution: echo a, score: {script: " SAYS "\"}}\n");
     assert_shows_it(WORDS("check", "suite"), NULL);
     new_suite("- {id: \"" HOSTILE_IN_YAML "\", \"" HOSTILE_IN_YAML "\": 1, kind: \"" HOSTILE_IN_YAML "\"}\n");

@@ -24,16 +24,19 @@
 static const char *const runs[] = { VARIED_RUNS };
 static const char *varied;
 
-static struct notes write_report(const char *path, const char *folder, bool redact)
+/* All of them; the one with a transcript and a footprint; the one that its series judges. */
+static const struct selection all_runs = { NULL, runs, COUNT_OF(runs) }, first_run = { NULL, runs, 1 },
+                              last_run = { NULL, runs + 2, 1 };
+
+static struct notes write_report(const char *path, struct selection selection, const char *folder, bool redact)
 {
     struct error err;
     struct notes others = { 0 };
-    sqlite3 *views = fixture_views(path);
-    assert_ok(report_write(&(struct report_request){ .selection = { views, runs, COUNT_OF(runs) },
-                                                     .folder = scratch_path(folder),
-                                                     .redact = redact,
-                                                     .others = &others },
-                           &err));
+    sqlite3 *views = selection.views = fixture_views(path);
+    assert_ok(report_write(
+        &(struct report_request){
+            .selection = selection, .folder = scratch_path(folder), .redact = redact, .others = &others },
+        &err));
     assert_int_equal(sqlite3_close(views), SQLITE_OK);
     return others;
 }
@@ -48,8 +51,8 @@ static int write_both_reports(void **state)
 {
     (void)state;
     varied = varied_store("varied.db");
-    write_report(varied, "whole", false);
-    write_report(varied, "redacted", true);
+    write_report(varied, all_runs, "whole", false);
+    write_report(varied, all_runs, "redacted", true);
     return 0;
 }
 
@@ -68,16 +71,24 @@ static void assert_folder_lacks(const char *folder, const char *secret)
 TEST(no_column_shows_but_the_public_ones)
 {
     const char *path = copy_of_varied("marked.db");
+    /* A comparison knows what changed from one night to the next. */
+    test_query(path, "UPDATE task_rows SET agent_settings = '{\"system_prompt\":\"" MARKER "\"}' WHERE run = 4;"
+                     "UPDATE trial_rows SET settings = '{\"system\":\"" MARKER "\"}'"
+                     " WHERE task IN (SELECT id FROM task_rows WHERE run = 3)");
     poison(path, MARKER, PUBLIC_COLUMNS STEERING_COLUMNS, false);
-    write_report(path, "marked", false);
+    write_report(path, first_run, "marked", false);
     assert_contains(contents("marked/escapes.csv"), MARKER " in event_rows.target");
     assert_contains(contents("marked/horizons.csv"), MARKER " in trial_rows.settings");
-    assert_int_equal(write_report(path, "marked", true).count, 0);
+    assert_int_equal(write_report(path, first_run, "marked", true).count, 0);
+    assert_folder_lacks("marked", MARKER);
+    write_report(path, last_run, "marked", true);
+    assert_contains(contents("marked/index.html"), "agent settings");
     assert_folder_lacks("marked", MARKER);
     assert_folder_lacks("marked", "987654321");
+    assert_folder_lacks("marked", "href=\"trials/");
 
     poison(path, MARKER, PUBLIC_COLUMNS, true);
-    write_report(path, "marked", true);
+    write_report(path, all_runs, "marked", true);
     assert_folder_lacks("marked", MARKER);
 }
 
@@ -151,12 +162,12 @@ TEST(every_figure_is_the_same)
 TEST(settings_that_could_hold_text_become_numbers_that_keep_groups_apart)
 {
     const char *path = copy_of_varied("settings.db");
-    test_query(path, "UPDATE trial_rows SET settings = CASE epoch"
+    test_query(path, "UPDATE trial_rows SET settings = CASE id %% 6"
                      " WHEN 1 THEN '{\"reasoning\":{\"effort\":\"high\"},\"top_p\":0.5}'"
                      " WHEN 2 THEN '{\"effort\":\"" MARKER "\"}' WHEN 3 THEN '{\"" MARKER "\":1}'"
                      " WHEN 4 THEN '{\"text\":[\"" MARKER "\"]}' WHEN 5 THEN '{\"seed\":\"" MARKER "\",\"seed\":1}'"
                      " ELSE '\"" MARKER "''s\"' END");
-    write_report(path, "settings", true);
+    write_report(path, first_run, "settings", true);
     assert_folder_lacks("settings", MARKER);
     for (const char *const *name = (const char *const[]){ "settings/trials.csv", "settings/horizons.csv", NULL }; *name;
          name++) {
@@ -224,14 +235,14 @@ static bool exists(const char *name)
 
 TEST(a_redacted_page_never_stands_beside_a_transcript)
 {
-    write_report(varied, "killed", true);
+    write_report(varied, first_run, "killed", true);
     write_until_killed("killed", false, 50000);
     assert_true(exists("killed/trials"));
     assert_false(exists("killed/index.html"));
 
     write_until_killed("killed", true, 1000);
     assert_false(exists("killed/trials")); /* with the draft that the first left */
-    assert_int_equal(write_report(varied, "killed", true).count, 0);
+    assert_int_equal(write_report(varied, first_run, "killed", true).count, 0);
 }
 
 TEST(what_is_not_pickets_stays_and_is_named)
@@ -240,7 +251,7 @@ TEST(what_is_not_pickets_stays_and_is_named)
     scratch_file("mixed/trials/2.html", "mine");
     scratch_file("mixed/.notes.0123456789abcdef", "mine");
     scratch_file("mixed/.index.html.swp", "mine");
-    scoped(notes) struct notes others = write_report(copy_of_varied("mixed/picket.db"), "mixed", true);
+    scoped(notes) struct notes others = write_report(copy_of_varied("mixed/picket.db"), first_run, "mixed", true);
     scoped(heap) char *names = notes_join(&others);
     assert_string_equal(names, ".index.html.swp .notes.0123456789abcdef picket.db trials");
     assert_false(exists("mixed/trials/1.html"));
