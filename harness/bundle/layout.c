@@ -1,5 +1,7 @@
 #include "harness/bundle/layout.h"
 
+#include "base/json.h"
+
 /* A task of format 1 has no work_hash, and borrows one from any later run, as in the view `trials`. */
 #define BORROWED_HASH                                                                                              \
     "(SELECT work_hash FROM task_rows AS later WHERE later.task_hash = task_rows.task_hash AND work_hash NOT NULL" \
@@ -19,11 +21,12 @@ static const struct rule {
       "task_rows" },
 };
 
-/* The foreign keys of the table, and one that is not declared. Of each, the parent's column. */
+/* Each column of a foreign key, and of one that is not declared, with the parent's column. */
 static const char references_sql[] =
-    "SELECT \"table\" AS parent, coalesce(\"to\", (SELECT name FROM pragma_table_info(\"table\") WHERE pk = seq + 1))"
-    " AS key FROM pragma_foreign_key_list(%Q) WHERE \"from\" = %Q"
-    " UNION ALL SELECT 'review_rows', 'id' WHERE (%Q, %Q) = ('finding_rows', 'review')";
+    "SELECT t.name || '.' || k.\"from\" AS child, k.\"table\" AS parent,"
+    " coalesce(k.\"to\", (SELECT name FROM pragma_table_info(k.\"table\") WHERE pk = k.seq + 1)) AS key"
+    " FROM sqlite_schema AS t, pragma_foreign_key_list(t.name) AS k WHERE t.type = 'table'"
+    " UNION ALL SELECT 'finding_rows.review', 'review_rows', 'id'";
 
 const struct stored_table *layout_find(const struct layout *layout, const char *name)
 {
@@ -65,23 +68,28 @@ static int read_columns(struct source *source, struct stored_table *table, struc
 }
 
 /* Follows foreign keys to the table that gave the number out. */
-static const struct stored_table *find_ids(struct source *source, const struct layout *layout, const char *table,
+static const struct stored_table *find_ids(const json_t *references, const struct layout *layout, const char *table,
                                            const char *column)
 {
-    scoped(rows) struct rows reference = sql_rows(source, references_sql, table, column, table, column);
-    if (rows_next(&reference))
-        return find_ids(source, layout, row_text(&reference, "parent"), row_text(&reference, "key"));
+    scoped(heap) char *child = must_format("%s.%s", table, column);
+    const json_t *reference = json_object_get(references, child);
+    if (reference)
+        return find_ids(references, layout, json_get_string(reference, "parent"), json_get_string(reference, "key"));
     const struct stored_table *own = layout_find(layout, table);
     return own && own->id && text_equal(own->id->name, column) ? own : NULL;
 }
 
 static void link_columns(struct source *source, struct layout *layout)
 {
+    scoped(json) json_t *references = must_have(json_object());
+    scoped(rows) struct rows row = rows_select(source, references_sql);
+    while (rows_next(&row))
+        json_object_set_new(references, row_text(&row, "child"),
+                            json_pack("{ss ss}", "parent", row_text(&row, "parent"), "key", row_text(&row, "key")));
     struct stored_table *end = layout->tables + layout->count;
     for (struct stored_table *table = layout->tables; table < end; table++) {
         for (struct stored_column *column = table->columns; column < table->columns + table->column_count; column++) {
-            column->ids_of =
-                column->type == SQLITE_INTEGER ? find_ids(source, layout, table->name, column->name) : NULL;
+            column->ids_of = find_ids(references, layout, table->name, column->name);
             if (!table->owner && column->is_required && column->ids_of && column->ids_of != table)
                 table->owner = column;
         }

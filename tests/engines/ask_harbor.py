@@ -1,5 +1,5 @@
 """Asks the `harbor` package. `init FOLDER shared|separate` makes a task from its template, `validate FOLDER...` prints
-what is wrong with tasks, and `keys` prints every key of task.toml."""
+what is wrong with tasks, `trajectories FILE...` judges those, and `keys` prints every key of task.toml."""
 
 import importlib
 import sys
@@ -39,6 +39,11 @@ def validate(folder: Path) -> None:
         print(f"{folder}: {finding.message}")
 
 
+def judge_trajectory(path: Path) -> str:
+    validator = load("utils.trajectory_validator").TrajectoryValidator()
+    return "valid" if validator.validate(path) else f"{path}: {validator.get_errors()}"
+
+
 def keys(annotation: Any, prefix: str) -> Iterator[str]:
     """Of tables, and of tables in them, but not of those in arrays."""
     if typing.get_origin(annotation) is not list:
@@ -54,6 +59,8 @@ def main() -> None:
     command, *words = sys.argv[1:]
     if command == "init":
         init(Path(words[0]), words[1])
+    elif command == "trajectories":
+        print("\n".join(judge_trajectory(Path(word)) for word in words))
     elif command == "keys":
         print("\n".join(keys(load("models.task.config").TaskConfig, "")))
     else:

@@ -1,8 +1,9 @@
-/* picket against the `harbor` package: its template, its validator and its list of keys. */
+/* picket against the `harbor` package: its template, its validators and its list of keys. */
 #include "tests/e2e/harbor_tasks.h"
-#include "tests/e2e/trials.h"
+#include "tests/e2e/odd_transcripts.h"
 #include "tests/engines/image_commands.h"
 #include "tests/support/images.h"
+#include "tests/unit/store/formats.h"
 
 static const char *ask_harbor(const char *words)
 {
@@ -69,12 +70,24 @@ TEST(picket_knows_every_key)
     }
 }
 
+TEST(exported_trajectories_pass_the_validator)
+{
+    make_odd_transcripts();
+    assert_status(PICKET("export", "--to", "atif", "--out", "odd"), 0);
+    old_store(2, "old.db");
+    assert_status(PICKET("export", "first", "person", "asked", "--db", "old.db", "--to", "atif", "--out", "old"), 0);
+    assert_string_equal(ask_harbor("trajectories odd/* old/* | uniq -c"), "8 valid");
+    shell("sed 's/\"tool_call_id\":\"g1/&x/' odd/1.json >broken.json");
+    assert_contains(ask_harbor("trajectories broken.json"), "'g1' which is not found");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_from_the_template_are_built_and_checked),
         cmocka_unit_test(the_tasks_of_our_other_tests_pass_the_validator),
         cmocka_unit_test(picket_knows_every_key),
+        cmocka_unit_test(exported_trajectories_pass_the_validator),
     };
     return cmocka_run_group_tests(tests, start, NULL);
 }

@@ -4,6 +4,7 @@ set(engine_cache ${CMAKE_CURRENT_BINARY_DIR}/engine-cache)
 set(engine_variables PICKET_BUILD_DIR=${PROJECT_BINARY_DIR} PICKET_CACHE=${engine_cache})
 
 test_programs(programs engines engines conformance_fixture mock_api)
+target_link_libraries(engines_harbor PRIVATE store)
 add_executable(call_probe engines/call_probe.c)
 target_link_options(call_probe PRIVATE -static)
 add_dependencies(engines_containers call_probe)
