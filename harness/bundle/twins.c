@@ -20,6 +20,14 @@ static const char *const histories[] = {
     "SELECT replaced_at AS entry FROM past_grade_rows" OF_ITS_TRIALS,
 };
 
+/* So do these, as a run goes on without gaining rows. */
+static const char *const progress[] = {
+    "SELECT status = 'finished' FROM runs WHERE " IN_SELECTED_RUNS,
+    "SELECT resumes FROM runs WHERE " IN_SELECTED_RUNS,
+    "SELECT count(*) FROM tries WHERE status != 'running' AND trial IN (SELECT id FROM trials WHERE " IN_SELECTED_RUNS
+    ")",
+};
+
 /* It is fixed as a run begins. */
 static const char plan_sql[] = "SELECT json_array(suite, task, variant, model, agent, epoch, seed) AS entry FROM trials"
                                " WHERE " IN_SELECTED_RUNS " ORDER BY id";
@@ -40,8 +48,14 @@ static void compare_lists(struct source *offered, struct source *stored, const c
     out->lacks |= ours.present;
 }
 
+static void compare_counts(int64_t theirs, int64_t ours, struct difference *out)
+{
+    out->adds |= theirs > ours;
+    out->lacks |= theirs < ours;
+}
+
 struct print {
-    size_t rows;
+    int64_t rows;
     struct digest digest;
 };
 
@@ -93,12 +107,14 @@ static enum standing compare_runs(const struct layout *layout, struct source *of
         return STANDING_NEW;
     for (size_t i = 0; i < COUNT_OF(histories); i++)
         compare_lists(offered, stored, histories[i], &difference);
+    for (size_t i = 0; i < COUNT_OF(progress); i++)
+        compare_counts(sql_number(rows_select(offered, progress[i])), sql_number(rows_select(stored, progress[i])),
+                       &difference);
     for (const struct stored_table *table = layout->tables; table < layout->tables + layout->count; table++) {
         if (table->role != ROLE_OF_RUN)
             continue;
         struct print theirs = take_print(offered, table), ours = take_print(stored, table);
-        difference.adds |= theirs.rows > ours.rows;
-        difference.lacks |= theirs.rows < ours.rows;
+        compare_counts(theirs.rows, ours.rows, &difference);
         difference.exists |= !has_same_records && !text_equal(theirs.digest.hex, ours.digest.hex);
     }
     if (difference.lacks)

@@ -244,6 +244,9 @@ TEST(a_later_bundle_replaces_a_run_only_when_asked_and_nothing_is_lost)
     assert_string_equal(IN("other.db", "SELECT run, void_note FROM trials WHERE voided"),
                         "first|Another reason.\nbeside|Flaky.");
 
+    IN("later.db", "UPDATE try_rows SET status = 'error' WHERE status = 'running'");
+    assert_contains(ADMIT("all.tgz", "later.db", .replace = true), "has the run 'asked' in a later state");
+
     /* A changed cell is a difference too, and one refusal undoes the runs before it. */
     IN("later.db",
        "UPDATE run_rows SET started_at = 'new' WHERE id = 1; UPDATE try_rows SET turns = 9 WHERE trial = 5");
