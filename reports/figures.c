@@ -322,8 +322,13 @@ static struct figures load_both(trials_reader *read, struct source *source, cons
     source->reviewing = BEFORE_REVIEW;
     *before = load(read, source, horizon_kind, options);
     source->reviewing = AFTER_REVIEW;
+    if (source->failure.code) {
+        figures_drop(before);
+        free(before);
+        return figures;
+    }
     figures.before_review = before;
-    for (size_t i = 0; i < figures.count && !source->failure.code; i++)
+    for (size_t i = 0; i < figures.count; i++)
         link_group(&figures.groups[i], &before->groups[i], horizon_kind);
     return figures;
 }
