@@ -1,8 +1,8 @@
 #include "reports/figures.h"
 
+#include "reports/before_review.h"
 #include "reports/facts.h"
 #include "reports/phrases.h"
-#include "reports/review_notes.h"
 
 static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
 
@@ -28,8 +28,8 @@ static const char outcomes_sql[] =
     "SELECT *, " TASK_KEYS("minutes") " FROM ("
     "    SELECT " TASK_COLUMNS ", " DERIVED_COLUMNS ", " OUTCOME_COLUMNS ", count(*) AS copies"
     "    FROM trials WHERE " IN_SELECTED_RUNS
-    "    GROUP BY " TASK_COLUMNS ", minutes, length_source, remeasured, regraded, confirmed, dismissed, " OUTCOME_COLUMNS
-    ")" IN_ORDER;
+    "    GROUP BY " TASK_COLUMNS ", minutes, length_source, remeasured, regraded, confirmed, dismissed,"
+    "             " OUTCOME_COLUMNS ")" IN_ORDER;
 /* clang-format on */
 
 static bool is_of_group(const struct rows *row, const struct group *group)
@@ -284,52 +284,20 @@ static struct figures load(trials_reader *read, struct source *source, const cha
     return figures;
 }
 
-static bool review_changed(const struct kind_figures *kind)
-{
-    return kind->tally.voided + kind->dismissed + kind->remeasured > 0;
-}
-
-static bool review_changed_any(const struct figures *figures)
-{
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
-        for (size_t i = 0; i < group->kind_count; i++)
-            if (review_changed(&group->kinds[i]))
-                return true;
-    return false;
-}
-
-static void link_group(struct group *group, const struct group *before, const char *horizon_kind)
-{
-    for (size_t i = 0; i < group->kind_count; i++) {
-        if (!review_changed(&group->kinds[i]))
-            continue;
-        group->kinds[i].before_review = &before->kinds[i];
-        group->before_review = before;
-        if (text_equal(group->kinds[i].name, horizon_kind) && !group->human)
-            note_horizon_before_review(&group->horizon.notes, &group->kinds[i], &before->horizon);
-    }
-}
-
-/* A review moves no trial to another group or kind, so the second reading finds the same ones. */
 static struct figures load_both(trials_reader *read, struct source *source, const char *horizon_kind,
                                 const struct horizon_options *options)
 {
     struct figures figures = load(read, source, horizon_kind, options);
     figures.are_reviewed = facts_are_reviewed(source);
-    if (!review_changed_any(&figures))
+    if (!review_changed_figures(&figures))
         return figures;
-    struct figures *before = must_calloc(1, sizeof *before);
     source->reviewing = BEFORE_REVIEW;
-    *before = load(read, source, horizon_kind, options);
+    struct figures before = load(read, source, horizon_kind, options);
     source->reviewing = AFTER_REVIEW;
-    if (source->failure.code) {
-        figures_drop(before);
-        free(before);
-        return figures;
-    }
-    figures.before_review = before;
-    for (size_t i = 0; i < figures.count; i++)
-        link_group(&figures.groups[i], &before->groups[i], horizon_kind);
+    if (source->failure.code)
+        figures_drop(&before);
+    else
+        figures_keep_before_review(&figures, before, horizon_kind);
     return figures;
 }
 
@@ -348,16 +316,6 @@ struct figures figures_load_with(struct source *source, const char *horizon_kind
 struct figures figures_load_horizons(struct source *source, const char *kind, const struct horizon_options *options)
 {
     return load_both(read_outcomes, source, kind, options);
-}
-
-const struct group *group_as_scored(const struct group *group)
-{
-    return group->before_review ? group->before_review : group;
-}
-
-const struct kind_figures *kind_as_scored(const struct kind_figures *kind)
-{
-    return kind->before_review ? kind->before_review : kind;
 }
 
 static void kind_drop(struct kind_figures *kind)

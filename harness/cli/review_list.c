@@ -5,7 +5,8 @@
 /* clang-format off */
 #define DECISIONS(columns) "SELECT " columns " FROM reviews WHERE " IN_SELECTED_RUNS " ORDER BY id"
 #define READABLE_DECISION \
-    "trial, coalesce(current_finding, finding) AS finding, decision, state, reviewer, substr(at, 1, 19) || 'Z' AS at, note"
+    "trial, coalesce(current_finding, finding) AS finding, decision, state, reviewer," \
+    " substr(at, 1, 19) || 'Z' AS at, note"
 
 #define FINDINGS(columns, condition)                                                                   \
     "SELECT " columns " FROM findings JOIN trials ON trials.id = trial WHERE " IN_SELECTED_RUNS condition \

@@ -236,7 +236,8 @@ BEGIN
     UPDATE finding_rows SET review = (
         SELECT iif(decision = 'withdrawn', NULL, made.id)
         FROM review_rows AS made JOIN finding_rows AS seen ON seen.id = made.finding
-        WHERE made.trial = new.trial AND made.try = new.try AND (seen.id = finding_rows.id OR seen.past_verdict NOT NULL)
+        WHERE made.trial = new.trial AND made.try = new.try
+              AND (seen.id = finding_rows.id OR seen.past_verdict NOT NULL)
               AND (seen.category, seen.level, seen.outcome, seen.policy, seen.turn, seen.target, seen.events)
                 = (finding_rows.category, finding_rows.level, finding_rows.outcome, finding_rows.policy,
                    finding_rows.turn, finding_rows.target, finding_rows.events)
