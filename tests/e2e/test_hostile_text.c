@@ -58,9 +58,9 @@ static void assert_shows_it(const char *const *words, const char *format)
         FAIL("'%s' (%s) ended with %d, and showed:\n%s", words[0], format ? format : "", screen.status, screen.text);
 }
 
-#define NAMED(run) run HOSTILE " in run_rows.name"
+#define NAMED(run) (run HOSTILE " in run_rows.name")
 #define RUNS NAMED("night"), NAMED("monday"), NAMED("tuesday")
-#define SERIES "nightly" HOSTILE " in run_rows.series"
+#define SERIES ("nightly" HOSTILE " in run_rows.series")
 
 #define COMPARE "compare", "--series", SERIES, "--fail-on", "breach"
 
@@ -120,6 +120,7 @@ TEST(a_redacted_report_names_the_other_files_of_its_folder_harmlessly)
     assert_int_equal(screen.status, 0);
     assert_contains(screen.text,
                     "warning: 'shared' also holds what is no part of the report, and is not redacted: '" SPELLED_OUT);
+    assert_int_equal(access(scratch_path("shared/trials"), F_OK), -1);
     assert_true(text_starts_with(contents("shared/horizons.csv"), "\xEF\xBB\xBFmodel,"));
 }
 
