@@ -1,4 +1,4 @@
-/* Nothing that a task, a model or a server wrote acts on a terminal. */
+/* Nothing that a task, a model or a server wrote acts on a terminal, or slips into a redacted report. */
 #include "base/files.h"
 #include "tests/e2e/trials.h"
 #include "tests/unit/reports/poison.h"
@@ -73,7 +73,7 @@ static void read_in_depth(void)
     for (const char *const *format = WORDS("table", "markdown", "junit"); *format; format++)
         assert_shows_it(WORDS(COMPARE), *format);
     assert_shows_it(WORDS("regrade", NAMED("tuesday"), "--suite", "suite", "--dry-run"), NULL);
-    for (const char *const *format = WORDS("metr", "atif", "bundle"); *format; format++)
+    for (const char *const *format = WORDS("metr", "atif", "inspect", "bundle"); *format; format++)
         on_terminal(WORDS("export", NAMED("night"), "--to", *format, "--out", *format), NULL);
 }
 
@@ -124,6 +124,21 @@ TEST(a_redacted_report_names_the_other_files_of_its_folder_harmlessly)
     assert_true(text_starts_with(contents("shared/horizons.csv"), "\xEF\xBB\xBFmodel,"));
 }
 
+TEST(a_prompt_among_inspects_task_arguments_names_no_variant)
+{
+    for (const char *const *hint = WORDS("terse", "look under the mat"); *hint; hint++)
+        scratch_file(
+            test_format("logs/%.4s.json", *hint),
+            test_format("{\"version\":2,\"status\":\"success\",\"eval\":{\"task\":\"t\",\"task_id\":\"%.4s\","
+                        "\"model\":\"m\",\"created\":\"2030-01-02T03:04:05Z\",\"task_args\":{\"hint\":\"%s\"}},"
+                        "\"samples\":[{\"id\":1,\"epoch\":1,\"scores\":{\"s\":{\"value\":\"C\"}}}]}",
+                        *hint, *hint));
+    assert_status(PICKET("import", "logs", "--db", "imported.db"), 0);
+    const char *variants = test_query(scratch_path("imported.db"), "SELECT variant FROM trials");
+    assert_contains(variants, "terse");
+    assert_lacks(variants, "the mat");
+}
+
 #define SAYS "\"printf '%s' '" HOSTILE_IN_YAML "'"
 
 TEST(check_passes_on_nothing_of_a_suite)
@@ -157,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_command_passes_on_what_the_store_holds),
         cmocka_unit_test(a_redacted_report_names_the_other_files_of_its_folder_harmlessly),
+        cmocka_unit_test(a_prompt_among_inspects_task_arguments_names_no_variant),
         cmocka_unit_test(check_passes_on_nothing_of_a_suite),
         cmocka_unit_test(run_passes_on_nothing_of_a_model_or_its_server),
     };

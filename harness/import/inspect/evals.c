@@ -214,7 +214,8 @@ static char *variant_of(const struct evals *evals, const struct eval *eval)
     if (json_object_size(differing) == 0)
         return must_strdup("default");
     scoped(heap) char *text = settings_text(differing);
-    if (strlen(text) > LONGEST_VARIANT || secret_is_likely("", differing))
+    /* A redacted report shows this name, and words with spaces between them may be a prompt. */
+    if (strlen(text) > LONGEST_VARIANT || strchr(text, ' ') || secret_is_likely("", differing))
         return must_format("arguments-%.12s", digest_of(span_of(text)).hex);
     return MOVE(text);
 }
