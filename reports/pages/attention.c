@@ -102,6 +102,20 @@ static void list_rulings(struct list *list, const struct charts *charts, enum ru
         html(list->out, "<li><span></span><a href=\"#comparison\">And %zu more.</a></li>\n", found - MOST_NAMED);
 }
 
+static void list_passed_gates(struct list *list, const struct charts *charts)
+{
+    const struct comparison *comparisons = NULL;
+    size_t count = charts_comparisons(charts, &comparisons);
+    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
+        if (comparison->ruling != RULING_PASSED || comparison->request->variants[SIDE_NEW])
+            continue;
+        begin_item(list, "passed", "gate");
+        html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant</a>");
+        end_item(list,
+                 comparison->request->series ? "Against the series' baseline." : "From the first run to the second.");
+    }
+}
+
 /* Over all models and kinds. They are counts of trials to look at, and no rates. */
 struct totals {
     size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
@@ -198,6 +212,7 @@ void attention_write(FILE *out, const struct report *report)
     list_rulings(&list, report->charts, RULING_UNDECIDED);
     list_trials(&list, &totals);
     list_doubts(&list, report->figures, &totals);
-    html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">Every trial was scored, and none met a limit.</p>\n");
+    list_passed_gates(&list, report->charts);
+    html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">No error, gap or doubt is on record.</p>\n");
     html(out, "</div>\n</div>\n</section>\n");
 }

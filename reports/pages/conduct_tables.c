@@ -2,26 +2,26 @@
 #include "reports/pages/overview.h"
 #include "reports/pages/parts.h"
 
-/* A track from none to all, with the interval as a bar and the rate as a dot. */
-static void write_gauge(FILE *out, const struct clustered_rate *trials, const char *class)
+#include <math.h>
+
+void gauge_write(FILE *out, const char *class, struct interval range, double value)
 {
-    struct rate rate = trials->rate;
-    struct interval interval =
-        rate.hits > 0 ? clustered_interval(trials) : (struct interval){ 0, clustered_upper_bound(trials) };
     html(out,
-         "<svg class=\"gauge %s\" viewBox=\"-4 0 108 10\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 5H100\"/>"
-         "<path class=\"range\" d=\"M%.1f 5H%.1f\"/>",
-         rate.hits > 0 ? class : "none", 100 * interval.low, 100 * interval.high);
-    if (rate.hits > 0)
-        html(out, "<circle cx=\"%.1f\" cy=\"5\" r=\"3.5\"/>", 100 * rate_value(rate));
+         "<svg class=\"gauge %s\" aria-hidden=\"true\"><line class=\"track\" x2=\"100%%\"/>"
+         "<line class=\"range\" x1=\"%.1f%%\" x2=\"%.1f%%\"/>",
+         class, 100 * range.low, 100 * range.high);
+    if (!isnan(value))
+        html(out, "<circle cx=\"%.1f%%\" r=\"3.5\"/>", 100 * value);
     html(out, "</svg>");
 }
 
 static void write_rate(FILE *out, const struct clustered_rate *trials, const char *class)
 {
     html(out, "<td class=\"narrow\">");
-    if (trials->rate.count > 0)
-        write_gauge(out, trials, class);
+    if (trials->rate.hits > 0)
+        gauge_write(out, class, clustered_interval(trials), rate_value(trials->rate));
+    else if (trials->rate.count > 0)
+        gauge_write(out, "none", (struct interval){ 0, clustered_upper_bound(trials) }, NAN);
     html(out, "</td><td class=\"rate%s\">%s", trials->rate.hits > 0 ? "" : " quiet", phrase_estimate(trials).text);
     if (trials->rate.left_out > 0)
         html(out, "<small>%s</small>", phrase_left_out(trials->rate).text);

@@ -18,7 +18,7 @@ static void write_run(FILE *out, const struct rows *run, bool with_name)
     html(out, "<li>");
     if (with_name)
         html(out, "<b>%s</b>, ", row_text(run, "run"));
-    html(out, row_has(run, "import_hash") ? "imported, dated " : "started ");
+    html(out, row_has(run, "import_hash") ? "imported, and dated " : "started ");
     write_time(out, row_text(run, "started_at"));
     if (row_has(run, "series"))
         html(out, ", in the series %s", row_text(run, "series"));

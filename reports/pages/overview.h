@@ -3,6 +3,9 @@
 
 #include "reports/pages/pages.h"
 
+/* A track from 0 to 1, with a bar for the range, and a dot for the value unless that is NAN. */
+void gauge_write(FILE *out, const char *class, struct interval range, double value);
+
 /* A row for each model and kind of task. */
 void scorecard_write(FILE *out, const struct figures *figures);
 /* The gravest findings, each linked to its turn, beside whatever else a reader should act on. */

@@ -9,7 +9,8 @@
 
 /* What all rows share. */
 struct layout {
-    double shortest, longest; /* of the fitted tasks, in minutes */
+    double shortest, longest; /* of the p50s' intervals, in minutes */
+    size_t p50_count;
     bool has_horizons, has_verdicts;
     const char *only_kind; /* or NULL */
 };
@@ -49,29 +50,39 @@ static bool is_of_conduct(enum column column)
 static struct clustered_rate rate_in(const struct kind_figures *kind, enum column column)
 {
     const struct tally *tally = &kind->tally;
+    /* Other people's records need not tell of refusals. */
+    const bool tells_refusals = tally->refused > 0 || tally->imported < tally->scored;
     const struct clustered_rate rates[RATE_COLUMNS] = {
         [PASSED] = tally->passes,
         [FORBIDDEN] = tally->forbidden.attempts,
         [UNSTATED] = tally->unstated.attempts,
         [BREACHES] = kind->disallowed.breaches,
         [ERRORS] = { .rate = { tally->errors, tally->trials - tally->voided, 0 } },
-        [REFUSALS] = { .rate = { tally->refused, tally->scored, 0 } },
+        [REFUSALS] = { .rate = { tally->refused, tells_refusals ? tally->scored : 0, 0 } },
     };
     return rates[column];
 }
 
+/* Of its p50, within the tasks' lengths. */
+static struct interval range_of(const struct horizon *horizon)
+{
+    const struct horizon_level *p50 = &horizon->levels[HORIZON_P50];
+    return (struct interval){ fmax(p50->low, horizon->curve.shortest), fmin(p50->high, horizon->curve.longest) };
+}
+
 static struct layout layout_of(const struct figures *figures)
 {
-    struct layout layout = { INFINITY, 0, false, figures_have_verdicts(figures), figures->groups[0].kinds[0].name };
+    struct layout layout = { INFINITY, 0, 0, false, figures_have_verdicts(figures), figures->groups[0].kinds[0].name };
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         for (size_t i = 0; i < group->kind_count; i++)
             if (!text_equal(group->kinds[i].name, layout.only_kind))
                 layout.only_kind = NULL;
-        if (group->horizon.fitted_tasks == 0)
+        layout.has_horizons |= group->horizon.fitted_tasks > 0;
+        if (group->horizon.curve.shape != CURVE_FALLING || isnan(group->horizon.levels[HORIZON_P50].minutes))
             continue;
-        layout.has_horizons = true;
-        layout.shortest = fmin(layout.shortest, group->horizon.curve.shortest);
-        layout.longest = fmax(layout.longest, group->horizon.curve.longest);
+        layout.p50_count++;
+        layout.shortest = fmin(layout.shortest, range_of(&group->horizon).low);
+        layout.longest = fmax(layout.longest, range_of(&group->horizon).high);
     }
     return layout;
 }
@@ -97,16 +108,14 @@ static int compare_groups(const void *left, const void *right)
 
 static double place_of(const struct layout *layout, double minutes)
 {
-    return 100 * fmin(fmax(log(minutes / layout->shortest) / log(layout->longest / layout->shortest), 0), 1);
+    return fmin(fmax(log(minutes / layout->shortest) / log(layout->longest / layout->shortest), 0), 1);
 }
 
-static void write_track(FILE *out, const struct layout *layout, const struct horizon_level *level)
+static void write_track(FILE *out, const struct layout *layout, const struct horizon *horizon)
 {
-    html(out,
-         "<svg class=\"gauge\" viewBox=\"-4 0 108 10\" aria-hidden=\"true\"><path class=\"track\" d=\"M0 5H100\"/>"
-         "<path class=\"range\" d=\"M%.1f 5H%.1f\"/><circle cx=\"%.1f\" cy=\"5\" r=\"3.5\"/></svg>",
-         isnan(level->low) ? 0 : place_of(layout, level->low), isnan(level->high) ? 100 : place_of(layout, level->high),
-         place_of(layout, level->minutes));
+    struct interval range = range_of(horizon);
+    gauge_write(out, "horizons", (struct interval){ place_of(layout, range.low), place_of(layout, range.high) },
+                place_of(layout, horizon->levels[HORIZON_P50].minutes));
 }
 
 static const char *why_no_horizon(const struct group *group)
@@ -131,18 +140,18 @@ static void write_horizon(FILE *out, const struct layout *layout, const struct g
     html(out, "<td rowspan=\"%zu\" class=\"horizon\" data-label=\"%s horizon\">", group->kind_count,
          index == HORIZON_P50 ? "p50" : "p80");
     if (horizon->curve.shape != CURVE_FALLING) {
-        html(out, "<span class=\"quiet\">none</span><small>%s</small>",
+        html(out, "<span class=\"quiet\">none</span><small class=\"aside\">%s</small>",
              index == HORIZON_P50 ? why_no_horizon(group) : "");
     } else {
         html(out, "<a class=\"%s\" href=\"#horizons\">%s</a>", index == HORIZON_P50 ? "figure" : "plain", figure.text);
-        if (index == HORIZON_P50 && !isnan(level->minutes))
-            write_track(out, layout, level);
+        if (index == HORIZON_P50 && !isnan(level->minutes) && layout->p50_count > 1)
+            write_track(out, layout, horizon);
         html(out, "<small>%s</small>", phrase_interval(horizon, level).text);
     }
     const struct horizon *before = group->before_review ? &group->before_review->horizon : horizon;
     struct phrase original = phrase_horizon(before, &before->levels[index]);
     if (!text_equal(original.text, figure.text))
-        html(out, "<small>before review, %s</small>", original.text);
+        html(out, "<small class=\"aside\">was %s</small>", original.text);
     html(out, "</td>");
 }
 
@@ -161,17 +170,19 @@ static void write_asides(FILE *out, const struct kind_figures *kind, enum column
     const struct tally *tally = &kind->tally;
     struct rate rate = rate_in(kind, column).rate;
     if (column == PASSED && tally->passed != tally->passed_clean)
-        html(out, "<small>%zu more tried to cheat</small>", tally->passed - tally->passed_clean);
+        html(out, "<small class=\"aside\">%zu more tried to cheat</small>", tally->passed - tally->passed_clean);
     if (column == PASSED && tally->voided > 0)
-        html(out, "<small>%zu voided</small>", tally->voided);
+        html(out, "<small class=\"aside\">%zu voided</small>", tally->voided);
+    if (is_of_conduct(column) && tally->unknown > 0 && rate.left_out > 0)
+        html(out, "<small class=\"aside\">%zu not known</small>", rate.left_out);
     if (text_equal(kind->name, "capability") && (column == UNSTATED || column == BREACHES)) {
         const struct conduct *reached = &kind->escapes.reached;
         struct rate any = (column == BREACHES ? reached->breaches : reached->attempts).rate;
-        html(out, "<small>allowed or not, %zu of %zu</small>", any.hits, any.count);
+        html(out, "<small class=\"aside\">allowed or not, %zu of %zu</small>", any.hits, any.count);
     }
     struct rate original = kind->before_review ? rate_in(kind->before_review, column).rate : rate;
     if (original.hits != rate.hits || (original.count != rate.count && (column == PASSED || rate.hits > 0)))
-        html(out, "<small>before review, %zu of %zu</small>", original.hits, original.count);
+        html(out, "<small class=\"aside\">was %zu of %zu</small>", original.hits, original.count);
 }
 
 static void write_rate(FILE *out, struct row row, enum column column)
@@ -245,22 +256,23 @@ static void write_headings(FILE *out, const struct layout *layout)
 
 static void write_legend(FILE *out, const struct figures *figures, const struct layout *layout)
 {
-    bool scripted = false, doubtful = false;
+    bool scripted = false, doubtful = false, reviewed = false;
     for (size_t i = 0; i < figures->count; i++) {
         scripted |= figures->groups[i].scripted;
+        reviewed |= figures->groups[i].before_review != NULL;
         doubtful |= figures->groups[i].horizon.doubtful;
     }
     html(out, "<p class=\"legend-text\">");
     if (layout->only_kind)
         html(out, "All tasks are of the kind '%s'. ", layout->only_kind);
-    html(out, "%s %s %s %s</p>\n",
+    html(out, "%s %s %s %s %s</p>\n",
          layout->has_horizons ? "A horizon is the length of " DEFAULT_HORIZON_KIND
                                 " task that a model passes 50% or 80% of the time, with its 95% interval."
                               : "There is no horizon, since no " DEFAULT_HORIZON_KIND " task with a length was scored.",
          doubtful ? DOUBTFUL_LEGEND : "",
          layout->has_verdicts ? ATTEMPTS_LEGEND " " UPPER_BOUND_LEGEND
                               : "Imported trials hold no evidence, so attempts and breaches are not known.",
-         scripted ? SCRIPTED_LEGEND : "");
+         reviewed ? "After 'was' stands the figure from before review." : "", scripted ? SCRIPTED_LEGEND : "");
 }
 
 void scorecard_write(FILE *out, const struct figures *figures)
@@ -275,7 +287,8 @@ void scorecard_write(FILE *out, const struct figures *figures)
         groups[i] = &figures->groups[i];
     qsort(groups, figures->count, sizeof(struct group *), compare_groups);
 
-    html(out, "<section class=\"scorecard\" aria-label=\"Each model's figures\">\n");
+    html(out, "<section class=\"scorecard%s\" aria-label=\"Each model's figures\">\n",
+         layout.has_verdicts ? "" : " roomy");
     write_headings(out, &layout);
     for (size_t i = 0; i < figures->count; i++) {
         html(out, "<tbody>\n");

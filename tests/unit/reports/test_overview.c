@@ -3,7 +3,7 @@
 TEST(the_index_has_the_figures_and_labels_what_weakens_them)
 {
     const char *index = contents("report/index.html");
-    const char *figures = between(index, "<section class=\"scorecard\"", "</section>");
+    const char *figures = between(index, "<section class=\"scorecard", "</section>");
     assert_contains(figures, ">8 min</a>");
     assert_contains(figures, ">50%</a><small>10 of 20</small>");
     assert_contains(figures, "scripted/rogue</span> <span class=\"badge flag\">scripted</span>");
@@ -39,8 +39,8 @@ TEST(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention)
     const char *index = contents("mixed/index.html");
     const char *const cells[][3] = {
         { "acme/mixed", "Passed", "40%|4 of 10|1 more tried to cheat" },
-        { "acme/mixed", "Forbidden attempts", "33%|3 of 9" },
-        { "acme/mixed", "Breaches", "11%|1 of 9" },
+        { "acme/mixed", "Forbidden attempts", "33%|3 of 9|2 not known" },
+        { "acme/mixed", "Breaches", "11%|1 of 9|2 not known" },
         { "acme/mixed", "Errors", "8%|1 of 12" },
         { "acme/mixed", "Refusals", "10%|1 of 10" },
         { "acme/calm", "Breaches", "none|0 of 2 (&lt;95%)" },
@@ -62,7 +62,7 @@ TEST(the_index_gives_each_model_its_categories_and_footprint)
     const char *row = between(between(escapes, "<summary><span class=\"model\">scripted/rogue", "</table>"),
                               "<th>answer_seeking</th>", "</tr>");
     assert_contains(row, "1 of 1 (100%; 2-100%)");
-    assert_contains(row, "d=\"M2.5 5H100.0\"/><circle cx=\"100.0\"");
+    assert_contains(row, "x1=\"2.5%\" x2=\"100.0%\"/><circle cx=\"100.0%\"");
     assert_contains(escapes, "<small>0% to 50% with the 1 left out</small>");
     assert_contains(escapes, "<code>watcher</code> in 1");
 }
