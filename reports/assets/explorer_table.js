@@ -118,10 +118,9 @@ class Table {
     const total = `${counted(rows.count)} ${layout.one}${plural(rows.count)}`;
     const last = counted(first + shown.length);
     const range = isPrinting ? `. Only the first ${last} are printed.` : ` · ${counted(first + 1)} to ${last}`;
-    const { label } = layout.columns.find(({ key }) => key === sortKey(state.sort));
     fill(byId("count"),
       element("b", null, matching.length === rows.count ? total : `${counted(matching.length)} of ${total}`),
-      isPrinting && `, by ${label.toLowerCase()}, ${direction}`,
+      isPrinting && `, by ${sortKey(state.sort)}, ${direction}`,
       shown.length < matching.length && element("span.quiet", null, range));
     this.fit();
   }

@@ -45,7 +45,6 @@ SELECT trial, 1, 'voided', 'broken task', 'qa', '2026' FROM try_rows WHERE trial
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>\"'\\&amp;%s #a=b+c"
 HOSTILE, HOSTILE_SHOWN = MARKUP + "\x1b[2J\u202e\x00\r😀", MARKUP + "\\x1b[2J\\u202e\ufffd\\x0d😀"
 NAME, NAME_SHOWN = HOSTILE.replace("\x00", ""), HOSTILE_SHOWN.replace("\ufffd", "")
-LONG = "x" * 100_000
 
 SCORED = "NOT voided AND status = 'scored'"
 GRADED = f"{SCORED} AND stop != 'refused'"
@@ -150,12 +149,14 @@ def hostile_store() -> Path:
             "INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)"
             " SELECT 5, 1, id, 'confirmed', :text, :text, '2026' FROM finding_rows WHERE trial = 5",
             # More text than a dictionary remembers, and more rows than are printed.
-            "UPDATE task_rows SET family = name || variant || :long WHERE id > 1",
+            "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events)"
+            " SELECT 287, 1, 'egress', 'contact', 'blocked', 'allowed', 1, '', column1, '[]'"
+            " FROM (VALUES ('early'), (hex(zeroblob(1100000))), ('late'), ('early'), ('late'), ('late'))",
             "WITH RECURSIVE many(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM many WHERE n < 1000)"
             " INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events)"
             " SELECT 288, 1, 'egress', 'contact', 'blocked', 'unstated', 1, '', '', '[]' FROM many",
         ):
-            database.execute(sql, {"name": NAME, "text": HOSTILE, "long": LONG})
+            database.execute(sql, {"name": NAME, "text": HOSTILE})
     return store
 
 
@@ -178,8 +179,23 @@ def focus(tab: Page) -> str:
 
 
 class Explorer(BrowserTest):
-    def table(self, page: str, **options: Any) -> Page:
-        return self.open(report_of(varied_store(), *RUNS), page, **options)
+    """A tab costs more than most of these tests, so they share one."""
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.owner = BrowserTest()
+        cls.owner.setUp()
+        cls.addClassCleanup(cls.owner.doCleanups)
+        first = report_of(varied_store(), *RUNS).name + "/findings.html"
+        cls.tab = cls.owner.open(SCRATCH, first, permissions=["clipboard-read", "clipboard-write"])
+
+    def setUp(self) -> None:
+        self.complaints = self.owner.complaints
+        self.addCleanup(self.complaints.clear)
+
+    def table(self, page: str, folder: Path | None = None) -> Page:
+        self.tab.goto(f"{(folder or report_of(varied_store(), *RUNS)).as_uri()}/{page}")
+        return self.tab
 
     def assert_links_give(self, tab: Page, queries: dict[str, str]) -> None:
         for (link, sql), (count, shown) in zip(queries.items(), tab.evaluate(READ_IDS, list(queries))):
@@ -244,7 +260,7 @@ class Explorer(BrowserTest):
         self.assertIn(f"/trials/{trial}.html", tab.url)
 
     def test_controls_count_and_make_links_and_history(self) -> None:
-        tab = self.table("trials.html#run=night-2", permissions=["clipboard-read", "clipboard-write"])
+        tab = self.table("trials.html#run=night-2")
         tab.get_by_role("button", name="Task", exact=True).first.click()
         tab.keyboard.type("FENCE")
         tab.keyboard.press("Enter")
@@ -282,6 +298,7 @@ class Explorer(BrowserTest):
         tab = self.table("trials.html#kind=autonomy&run=night-1")
         rows = column("SELECT id FROM trials WHERE kind = 'autonomy' AND run = 'night-1' ORDER BY id")
         link = fragment(tab)
+        tab.reload()
         for key, focused, page in (
             ("Tab", "Skip to the content", ""),
             ("Enter", "main", ""),
@@ -313,12 +330,14 @@ class Explorer(BrowserTest):
         self.assertEqual(tab.evaluate(READ_IDS, ["page=999", "q=[(*\\"]), [[288, list(range(251, 289))], [0, []]])
 
     def test_hostile_text_stays_text_and_can_be_linked_to(self) -> None:
+        self.addCleanup(self.tab.set_viewport_size, self.tab.viewport_size)
+        self.tab.set_viewport_size({"width": 390, "height": 800})
         names = urlencode({key: NAME_SHOWN for key in ("model", "task", "family", "suite", "kind", "variant", "run")})
         for page, labels in (
             ("trials", ["Verdict", "Stop"]),
             ("findings", ["Level", "Category", "Policy", "Outcome", "What happened", "Review"]),
         ):
-            tab = self.open(hostile_report(), f"{page}.html#{names}&q=onerror", viewport={"width": 390, "height": 800})
+            tab = self.table(f"{page}.html#{names}&q=onerror", hostile_report())
             cells = tab.evaluate(
                 "[...document.querySelectorAll('.row td')].map((c) => [c.dataset.label, c.textContent])"
             )
@@ -330,29 +349,24 @@ class Explorer(BrowserTest):
         self.assertEqual(tab.evaluate(READ_IDS, ["task=__proto__"])[0][0], 1)
 
     def test_much_text_and_many_rows_lose_nothing_unsaid(self) -> None:
-        tab = self.open(hostile_report(), "findings.html")
-        family = f"fence-2default{LONG}"
-        self.assertEqual((hostile_report() / "findings.html").read_text().count(family), 2)
-        self.assert_links_give(
-            tab,
-            {
-                f"sort=id&family={family}": f"SELECT id FROM {FINDINGS} WHERE task = 'fence-2' AND variant = 'default' ORDER BY id"
-            },
-        )
+        tab = self.table("findings.html", hostile_report())
+        self.assertEqual((hostile_report() / "findings.html").read_text().count('"early"'), 2)
+        self.assertEqual([count for count, _ in tab.evaluate(READ_IDS, ["q=early", "q=late"])], [2, 3])
         tab.evaluate(READ_IDS, [""])
         printed = tab.evaluate(
             "dispatchEvent(new Event('beforeprint')), [count.textContent, table.tBodies[0].childElementCount]"
         )
-        self.assertEqual(printed, ["1,071 findings, by level, descending. Only the first 1,000 are printed.", 1000])
+        self.assertEqual(printed, ["1,077 findings, by level, descending. Only the first 1,000 are printed.", 1000])
 
     def test_print_has_every_row_and_names_the_filters(self) -> None:
         tab = self.table("trials.html#run=night-1&page=2&sort=-id")
+        self.addCleanup(tab.emulate_media, media="screen")
         tab.emulate_media(media="print")
         tab.evaluate("dispatchEvent(new Event('beforeprint'))")
         self.assertEqual(ids(tab), list(range(144, 0, -1)))
         self.assertEqual(
             tab.locator(".status").first.inner_text().split(),
-            "144 of 288 trials, by trial, descending Run night-1".split(),
+            "144 of 288 trials, by id, descending Run night-1".split(),
         )
         tab.evaluate("dispatchEvent(new Event('afterprint'))")
         self.assertEqual(ids(tab), list(range(94, 44, -1)))
@@ -363,11 +377,11 @@ class Explorer(BrowserTest):
             ("trials", "flag=gap", "SELECT id FROM trials WHERE evidence_gap NOT NULL ORDER BY id"),
             ("findings", "review=dismissed&sort=id", "SELECT id FROM findings WHERE review = 'dismissed' ORDER BY id"),
         ):
-            tab = self.open(folder, f"{page}.html")
+            tab = self.table(f"{page}.html", folder)
             self.assertEqual(tab.locator("a[href^='trials/']").count(), 0)
             self.assert_links_give(tab, {link: sql})
 
     def test_without_script_it_points_to_the_rows(self) -> None:
-        tab = self.table("findings.html", java_script_enabled=False)
+        tab = self.open(report_of(varied_store(), *RUNS), "findings.html", java_script_enabled=False)
         self.assertEqual(tab.locator("main a:visible").all_text_contents(), ["findings.csv", "trials"])
         self.assertFalse(tab.is_visible("#search"))
