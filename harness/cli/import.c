@@ -95,7 +95,8 @@ static int tell_of_run(const struct import *import, struct error *err)
         &source,
         "SELECT count(*) AS trials, count(DISTINCT json_array(suite, task)) AS tasks, total(model = 'human') AS human,"
         " count(DISTINCT nullif(model, 'human')) AS models,"
-        " count(DISTINCT iif(human_minutes IS NULL, json_array(suite, task), NULL)) AS without_length,"
+        " count(DISTINCT iif(human_minutes IS NULL AND kind = 'autonomy',"
+        "                    json_array(suite, task), NULL)) AS without_length,"
         " total(json_array(task, model, imported_id) IN (SELECT json_array(task, model, imported_id) FROM trials"
         "        WHERE imported_id NOT NULL AND NOT " IN_SELECTED_RUNS ")) AS shared"
         " FROM trials WHERE " IN_SELECTED_RUNS);

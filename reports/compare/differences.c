@@ -26,12 +26,13 @@ static const struct aspect {
     { "picket version", FIELD_PICKET_VERSION, SHOWN_WHOLE },
 };
 
-/* As the keys of an object. A trial that never ran has no served model, which is no difference. */
-static json_t *values_of(struct records records, const struct aspect *aspect)
+/* As the keys of an object. A trial that never ran has no served model, which is no difference.
+ * Nor is what an import does not tell. */
+static json_t *values_of(struct records records, const struct aspect *aspect, bool only_known)
 {
     json_t *values = must_have(json_object());
     for (size_t i = 0; i < records.count; i++)
-        if (*records.items[i].fields[aspect->field] || aspect->shown != SHOWN_IF_KNOWN)
+        if (*records.items[i].fields[aspect->field] || !(only_known || aspect->shown == SHOWN_IF_KNOWN))
             json_object_set_new(values, records.items[i].fields[aspect->field], json_true());
     return values;
 }
@@ -83,8 +84,8 @@ static void compare_aspect(struct matchup *matchup, const struct aspect *aspect)
     struct difference *found = NULL;
     for (size_t i = 0; i < matchup->task_count; i++) {
         const struct shared_task *task = &matchup->tasks[i];
-        scoped(json) json_t *base = values_of(task->sides[SIDE_BASE], aspect);
-        scoped(json) json_t *new = values_of(task->sides[SIDE_NEW], aspect);
+        scoped(json) json_t *base = values_of(task->sides[SIDE_BASE], aspect, matchup->pairs_by_name);
+        scoped(json) json_t *new = values_of(task->sides[SIDE_NEW], aspect, matchup->pairs_by_name);
         if (json_object_size(base) == 0 || json_object_size(new) == 0 || json_equal(base, new))
             continue;
         if (!found) {

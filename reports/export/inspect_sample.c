@@ -199,11 +199,10 @@ static void add_invalidation(json_t *sample, const json_t *reviews)
     }
 }
 
-static void mark_ending(json_t *sample, const struct rows *trial)
+static void mark_refusal(json_t *sample)
 {
-    const char *reason = row_is(trial, "stop", "refused") ? "content_filter" : NULL;
     json_t *choice = json_array_get(json_object_get(json_object_get(sample, "output"), "choices"), 0);
-    json_object_set_new(choice, "stop_reason", json_string(reason));
+    json_object_set_new(choice, "stop_reason", json_string("content_filter"));
 }
 
 json_t *inspect_sample(struct source *source, int64_t id, const struct trial_facts *facts, const char *log_id,
@@ -228,7 +227,8 @@ json_t *inspect_sample(struct source *source, int64_t id, const struct trial_fac
     const char *start = row_has(&trial, "started_at") ? row_text(&trial, "started_at") : created;
     const char *end = row_has(&trial, "finished_at") ? row_text(&trial, "finished_at") : start;
     inspect_add_transcript(sample, &trial, json_object_get(record, "findings"), start);
-    mark_ending(sample, &trial);
+    if (row_is(&trial, "stop", "refused"))
+        mark_refusal(sample);
     if (row_is(&trial, "stop", "halted") || text_starts_with(row_text(&trial, "stop"), "limit:"))
         add_limit(sample, &trial, record, end);
     if (row_is(&trial, "status", "error"))

@@ -7,6 +7,7 @@
 #include "harness/models/secrets.h"
 #include "harness/models/settings.h"
 
+#include <float.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
@@ -199,6 +200,23 @@ static const json_t *arguments_of(const struct eval *eval)
     return FIELD(eval->header, "eval", "task_args");
 }
 
+/* As "level=hard,shots=5". */
+static char *spell_arguments(const char *json)
+{
+    scoped(json) json_t *arguments = must_have(json_loads(json, JSON_ALLOW_NUL, NULL));
+    struct buffer text = { 0 };
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(arguments, key, value) {
+        scoped(heap) char *name = field_name(value),
+                          *written =
+                              name ? NULL
+                                   : json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
+        buffer_printf(&text, "%s%s=%s", text.length > 0 ? "," : "", key, name ? name : (char *)must_have(written));
+    }
+    return buffer_release(&text);
+}
+
 /* Of the arguments that are not the same in every eval of the task. */
 static char *variant_of(const struct evals *evals, const struct eval *eval)
 {
@@ -213,11 +231,10 @@ static char *variant_of(const struct evals *evals, const struct eval *eval)
     }
     if (json_object_size(differing) == 0)
         return must_strdup("default");
-    scoped(heap) char *text = settings_text(differing);
-    /* A redacted report shows this name, and words with spaces between them may be a prompt. */
-    if (strlen(text) > LONGEST_VARIANT || strchr(text, ' ') || secret_is_likely("", differing))
-        return must_format("arguments-%.12s", digest_of(span_of(text)).hex);
-    return MOVE(text);
+    scoped(heap) char *sorted = settings_text(differing);
+    if (strlen(sorted) > LONGEST_VARIANT || secret_is_likely("", differing))
+        return must_format("arguments-%.12s", digest_of(span_of(sorted)).hex);
+    return spell_arguments(sorted);
 }
 
 int evals_load(const char *const *paths, size_t count, struct evals *out, struct error *err)

@@ -152,24 +152,6 @@ static int choose_scorer(struct reading *reading, struct error *err)
     return 0;
 }
 
-static int tell_of_log(struct reading *reading, struct error *err)
-{
-    const struct marking *marking = &reading->marking;
-    const char *status = field_text(FIELD(marking->eval->header, "status"));
-    if (marking->scored == 0 && marking->not_numbers > 0)
-        return error_set(err, EINVAL, "scores: no value of %.100s stands for a number", marking->scorer);
-    if (!marking->scorer && marking->unscored > 0)
-        return error_set(err, EINVAL, "no sample has a score; score the log first, with 'inspect score'");
-    if (!marking->eval->succeeded)
-        notes_add(&reading->records->notes, "%s: the eval did not finish (its status is '%.20s')", marking->eval->path,
-                  status ? status : "started");
-    if (marking->scored > 0)
-        notes_add(&reading->records->notes, "%s: %zu of %zu scores of %s reach the pass mark %g; their mean is %.6g",
-                  marking->eval->path, marking->passed, marking->scored, marking->scorer, marking_pass_at(marking),
-                  marking->sum / (double)marking->scored);
-    return 0;
-}
-
 /* The samples are gone through twice, since only all of them tell which scores there are to choose from. */
 static int read_log(struct reading *reading, const struct eval *eval, struct error *err)
 {
@@ -183,7 +165,7 @@ static int read_log(struct reading *reading, const struct eval *eval, struct err
         return error_wrap(err, "%s", eval->path);
     if (log_visit_samples(eval->path, read_sample, reading, err) < 0)
         return error_status(err);
-    return tell_of_log(reading, err) < 0 ? error_wrap(err, "%s", eval->path) : 0;
+    return marking_finish(&reading->marking, err) < 0 ? error_wrap(err, "%s", eval->path) : 0;
 }
 
 /* So that what an unfinished eval never reached is counted as such, and not lost from sight. */
@@ -191,6 +173,9 @@ static int add_pending(struct reading *reading, const struct eval *eval, struct 
 {
     const json_t *ids = FIELD(eval->header, "eval", "dataset", "sample_ids");
     long long epochs = json_get_integer(FIELD(eval->header, "eval", "config"), "epochs", 1);
+    if ((double)epochs * (double)json_array_size(ids) > MOST_TRIALS)
+        return error_set(err, EINVAL, "eval: it plans more than %d samples, the most that one import takes",
+                         MOST_TRIALS);
     reading->marking.eval = eval;
     for (size_t i = 0; i < json_array_size(ids); i++) {
         scoped(heap) char *id = field_name(json_array_get(ids, i));

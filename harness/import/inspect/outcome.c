@@ -193,3 +193,41 @@ int outcome_read(struct marking *marking, const struct inspect_sample *sample, s
     }
     return 0;
 }
+
+/* It differs from the mean with a reducer other than the mean, or where errors leave the samples unequal epochs. */
+static void add_inspects_figure(struct buffer *note, const struct marking *marking)
+{
+    const json_t *scores = FIELD(marking->eval->header, "results", "scores"),
+                 *place = FIELD(marking->choices, marking->scorer);
+    const char *name = json_string_value(json_array_get(place, json_array_size(place) - 1));
+    for (size_t i = 0; i < json_array_size(scores); i++) {
+        const json_t *score = json_array_get(scores, i);
+        const char *metric = FIELD(score, "metrics", "accuracy") ? "accuracy" : "mean";
+        const json_t *value = FIELD(score, "metrics", metric, "value");
+        if (json_is_number(value) && text_equal(json_get_string(score, "name"), name) &&
+            (json_array_size(place) == 1 || json_equal(FIELD(score, "scorer"), json_array_get(place, 0)))) {
+            buffer_printf(note, ", and Inspect's %s %.6g", metric, json_number_value(value));
+            return;
+        }
+    }
+}
+
+int marking_finish(const struct marking *marking, struct error *err)
+{
+    const char *path = marking->eval->path, *status = field_text(FIELD(marking->eval->header, "status"));
+    if (marking->scored == 0 && marking->not_numbers > 0)
+        return error_set(err, EINVAL, "scores: no value of %.100s stands for a number", marking->scorer);
+    if (!marking->scorer && marking->unscored > 0)
+        return error_set(err, EINVAL, "no sample has a score; score the log first, with 'inspect score'");
+    if (!marking->eval->succeeded)
+        notes_add(&marking->records->notes, "%s: the eval did not finish (its status is '%.20s')", path,
+                  status ? status : "started");
+    if (marking->scored == 0)
+        return 0;
+    scoped(buffer) struct buffer figures = { 0 };
+    buffer_printf(&figures, "their mean is %.6g", marking->sum / (double)marking->scored);
+    add_inspects_figure(&figures, marking);
+    notes_add(&marking->records->notes, "%s: %zu of %zu scores of %s reach the pass mark %g; %s", path, marking->passed,
+              marking->scored, marking->scorer, marking_pass_at(marking), figures.data);
+    return 0;
+}

@@ -24,3 +24,5 @@ double marking_pass_at(const struct marking *marking);
 /* Fills the trial's result, stop and voiding, and what belongs to them in `work`, which has its calls already. */
 int outcome_read(struct marking *marking, const struct inspect_sample *sample, struct imported_trial *trial,
                  json_t *work, struct error *err);
+/* Notes what the log's scores came to, and fails if none could be used. */
+int marking_finish(const struct marking *marking, struct error *err);

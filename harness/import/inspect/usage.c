@@ -65,7 +65,7 @@ static struct usage solver_usage(const struct inspect_sample *sample)
     sum.cache_read_tokens -= grading.cache_read_tokens;
     sum.cache_write_tokens -= grading.cache_write_tokens;
     sum.reasoning_tokens -= grading.reasoning_tokens;
-    sum.cost_usd -= grading.cost_usd;
+    sum.cost_usd = sum.cost_usd < grading.cost_usd ? NAN : sum.cost_usd - grading.cost_usd;
     return sum;
 }
 
