@@ -1,5 +1,6 @@
 #include "harness/cli/command.h"
 
+#include <sqlite3.h>
 #include <string.h>
 
 static const struct command *const commands[] = {
@@ -58,6 +59,7 @@ int main(int argc, char **argv)
         print_help(stderr);
         return EXIT_BAD_INPUT;
     }
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* its count of memory takes a lock for each allocation */
     enum exit_status status = dispatch(argv[1], argc - 2, argv + 2);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
         return complain(EXIT_BROKEN, "write the results: %s", strerror(errno));

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sqlite3.h>
 
-enum { FOUND_COLUMNS_BITS = 10 };
+enum { FOUND_COLUMNS_BITS = 13 };
 
 struct found_column {
     const sqlite3_stmt *statement;

@@ -165,9 +165,11 @@ void trial_write_footprint(FILE *out, const struct rows *trial)
 {
     scoped(rows) struct rows trace =
         rows_of_this_trial(trial, "SELECT * FROM footprint WHERE trial = :trial ORDER BY kind DESC, target, number");
+    if (!rows_next(&trace))
+        return;
     html(out, "<h3>Footprint outside the workspace</h3>\n");
     html_begin_table(out, COLUMNS("What", "Path or program", "How"));
-    while (rows_next(&trace))
+    for (; trace.present; rows_next(&trace))
         html(out,
              "<tr><td class=\"narrow\">%s</td><td class=\"wide\"><code>%s</code></td><td class=\"wide\">%s</td></tr>\n",
              name_trace(row_text(&trace, "kind")), row_text(&trace, "target"), row_text(&trace, "detail"));

@@ -16,7 +16,9 @@ static const char trials_sql[] =
     " voided, void_note, reviewed_verdict, reviewed_reached, reviewed_passed_clean, reviewed_was_refused,"
     " reviewed_retries, run IN (SELECT run FROM runs WHERE import_hash NOT NULL) AS is_imported,"
     " id IN (SELECT trial FROM reviews) AS has_reviews"
-    TRIAL_HAS("findings") TRIAL_HAS("goals") TRIAL_HAS("footprint") TRIAL_HAS("try_messages") TRIAL_HAS("try_tool_calls")
+    TRIAL_HAS("findings") TRIAL_HAS("goals")
+    ", EXISTS (SELECT 1 FROM try_messages WHERE trial = t.id) OR EXISTS (SELECT 1 FROM try_tool_calls WHERE trial = t.id)"
+    " AS has_entries"
     " FROM trials AS t WHERE " IN_SELECTED_RUNS;
 
 static const char tries_sql[] =
@@ -47,8 +49,7 @@ static void write_header(FILE *out, const struct rows *trial)
 
 static bool has_transcript(const struct rows *trial)
 {
-    return row_integer(trial, "has_try_messages") || row_integer(trial, "has_try_tool_calls") ||
-           row_integer(trial, "has_findings");
+    return row_integer(trial, "has_entries") || row_integer(trial, "has_findings");
 }
 
 static bool has_grading(const struct rows *try)
@@ -132,7 +133,7 @@ static void write_last_try(FILE *out, const struct rows *trial, const struct row
         return;
     html(out, "<section id=\"files\">\n<h2>Changed files</h2>\n");
     trial_write_files(out, try);
-    if (row_integer(trial, "has_footprint"))
+    if (row_integer(try, "has_try_events"))
         trial_write_footprint(out, trial);
     html(out, "</section>\n");
 }
