@@ -99,44 +99,54 @@ static const struct {
 };
 
 /* A redacted page never stands beside a file that is not, wherever picket is stopped. */
-static int prepare_folder(const char *folder, const char *const *names, const struct report *report, struct error *err)
+static int prepare_folder(const struct report_request *request, const char *const *names, struct twins *sources,
+                          struct trial_folder *pages, struct error *err)
 {
-    if (report->redacted)
+    const char *folder = request->folder;
+    if (request->redact)
         return leftovers_remove_report(folder, names, err) < 0 ? error_status(err)
                                                                : folder_create(AT_FDCWD, folder, 0777, err);
     return leftovers_remove_redacted(folder, names, err) < 0 ? error_status(err)
-                                                             : trial_folder_write(folder, report->source, err);
+                                                             : trial_folder_begin(pages, folder, sources, err);
 }
 
-static int write_folder(const struct report_request *request, const struct report *report, struct error *err)
+static int draft_files(const struct report_request *request, struct source *source, struct pending_files *drafts,
+                       struct error *err)
 {
-    const char *folder = request->folder, *names[COUNT_OF(files) + 1] = { 0 };
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        names[i] = files[i].name;
-    if (source_check(report->source, err) < 0 || prepare_folder(folder, names, report, err) < 0)
-        return error_status(err);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (publish_file(folder, files[i].name, files[i].writer, report, err) < 0)
-            return error_status(err);
-    if (!report->redacted)
-        return trial_folder_sweep(folder, report->source, err);
-    return request->others ? leftovers_list(folder, names, request->others, err) : 0;
-}
-
-int report_write(const struct report_request *request, struct error *err)
-{
-    scoped(source) struct source source = source_open(&request->selection);
-    scoped(figures) struct figures figures = figures_load(&source, DEFAULT_HORIZON_KIND);
-    figures_load_footprints(&figures, &source);
-    costs_load(&figures, &source);
-    scoped(charts) struct charts *charts = charts_load(&source, &figures, &(struct chart_request){ request->releases });
+    scoped(figures) struct figures figures = figures_load(source, DEFAULT_HORIZON_KIND);
+    figures_load_footprints(&figures, source);
+    costs_load(&figures, source);
+    scoped(charts) struct charts *charts = charts_load(source, &figures, &(struct chart_request){ request->releases });
     scoped(redaction) struct redaction redaction = { 0 };
     if (request->redact)
-        redaction = redaction_begin(&source, &figures);
-    const struct report report = { .source = &source,
+        redaction = redaction_begin(source, &figures);
+    const struct report report = { .source = source,
                                    .figures = &figures,
                                    .charts = charts,
                                    .csv = request->for_spreadsheets ? TABLE_SPREADSHEET : TABLE_CSV,
                                    .redacted = request->redact };
-    return write_folder(request, &report, err);
+    if (source_check(source, err) < 0)
+        return error_status(err);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (publish_later(drafts, request->folder, files[i].name, files[i].writer, &report, err) < 0)
+            return error_status(err);
+    return 0;
+}
+
+int report_write(const struct report_request *request, struct error *err)
+{
+    const char *folder = request->folder, *names[COUNT_OF(files) + 1] = { 0 };
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        names[i] = files[i].name;
+    scoped(twins) struct twins sources = twins_open(&request->selection);
+    scoped(trial_folder) struct trial_folder pages = { 0 };
+    scoped(pending_files) struct pending_files drafts = { 0 };
+    if (prepare_folder(request, names, &sources, &pages, err) < 0)
+        return error_status(err);
+    const int drafted = draft_files(request, &sources.first, &drafts, err);
+    if (trial_folder_finish(&pages, err) < 0 || drafted < 0 || publish_pending(&drafts, err) < 0)
+        return error_status(err);
+    if (!request->redact)
+        return trial_folder_sweep(folder, &sources.first, err);
+    return request->others ? leftovers_list(folder, names, request->others, err) : 0;
 }

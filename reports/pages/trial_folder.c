@@ -20,28 +20,57 @@ static int write_trials_style(FILE *out, const void *context, struct error *err)
     return 0;
 }
 
-static int queue_pages(struct publish_queue *queue, struct source *source, struct error *err)
+static int queue_pages(struct trial_folder *folder, struct publish_queue *queue, struct error *err)
 {
-    scoped(rows) struct rows trial = trial_page_rows(source);
+    scoped(rows) struct rows trial = trial_page_rows(folder->source);
     while (rows_next(&trial)) {
         scoped(heap) char *name = must_format("%lld.html", row_integer(&trial, "id"));
         if (publish_queue_add(queue, name, write_trial, &trial, err) < 0)
             return error_status(err);
     }
-    return source_check(source, err);
+    return source_check(folder->source, err);
 }
 
-int trial_folder_write(const char *report, struct source *source, struct error *err)
+static void *write_pages(void *context)
 {
-    scoped(heap) char *folder = must_format("%s/" TRIALS_FOLDER, report);
+    struct trial_folder *folder = context;
     struct publish_queue *queue = NULL;
-    if (folder_create(AT_FDCWD, folder, 0777, err) < 0 ||
-        publish_file(folder, TRIALS_STYLE, write_trials_style, NULL, err) < 0 ||
-        publish_queue_open(folder, &queue, err) < 0)
-        return error_status(err);
     struct error later;
-    int queued = queue_pages(queue, source, err), closed = publish_queue_close(queue, queued < 0 ? &later : err);
-    return queued < 0 ? queued : closed;
+    if (publish_queue_open(folder->path, &queue, &folder->failure) == 0)
+        publish_queue_close(queue, queue_pages(folder, queue, &folder->failure) < 0 ? &later : &folder->failure);
+    return NULL;
+}
+
+int trial_folder_begin(struct trial_folder *folder, const char *report, struct twins *sources, struct error *err)
+{
+    folder->path = must_format("%s/" TRIALS_FOLDER, report);
+    if (folder_create(AT_FDCWD, folder->path, 0777, err) < 0 ||
+        publish_file(folder->path, TRIALS_STYLE, write_trials_style, NULL, err) < 0)
+        return error_status(err);
+    folder->source = sources->second.views ? &sources->second : &sources->first;
+    folder->has_thread = sources->second.views && pthread_create(&folder->thread, NULL, write_pages, folder) == 0;
+    if (folder->has_thread)
+        return 0;
+    write_pages(folder);
+    return trial_folder_finish(folder, err);
+}
+
+int trial_folder_finish(struct trial_folder *folder, struct error *err)
+{
+    if (folder->has_thread)
+        pthread_join(folder->thread, NULL);
+    folder->has_thread = false;
+    if (!folder->failure.code)
+        return 0;
+    *err = folder->failure;
+    return error_status(err);
+}
+
+void trial_folder_drop(struct trial_folder *folder)
+{
+    struct error ignored;
+    trial_folder_finish(folder, &ignored);
+    free(folder->path);
 }
 
 static bool is_our_page(int folder_fd, const char *name)

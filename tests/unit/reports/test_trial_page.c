@@ -4,6 +4,7 @@
 #include "harness/store/file_changes.h"
 #include "reports/pages/html.h"
 #include "reports/publish_queue.h"
+#include "reports/twins.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -188,6 +189,40 @@ TEST(markup_spells_out_every_kind_of_byte_and_number)
     assert_string_equal(text, "&lt;é\\x1b&amp;�\\x7f\\x0d&#39;��&quot;\t\n|0 -9223372036854775808 7 0.2%a�é");
 }
 
+static long long epoch_in(struct source *source)
+{
+    scoped(rows) struct rows trial = rows_select(source, "SELECT epoch FROM trials");
+    assert_true(rows_next(&trial));
+    return row_integer(&trial, "epoch");
+}
+
+static int commit_meanwhile(unsigned event, void *path, void *statement, void *nanoseconds)
+{
+    (void)event, (void)nanoseconds;
+    if (text_equal(sqlite3_sql(statement), "PRAGMA data_version"))
+        test_query(path, "UPDATE trial_rows SET epoch = epoch + 1");
+    return 0;
+}
+
+TEST(twins_see_the_same_moment_or_there_is_only_one)
+{
+    const char *path = fixture_close(begin_lone_trial("twins.db"));
+    sqlite3 *views = fixture_views(path);
+    struct twins twins = twins_open(&(struct selection){ .views = views });
+    test_query(path, "UPDATE trial_rows SET epoch = 2");
+    assert_non_null(twins.second.views);
+    assert_int_equal(epoch_in(&twins.first), 1);
+    assert_int_equal(epoch_in(&twins.second), 1);
+    twins_drop(&twins);
+
+    sqlite3_trace_v2(views, SQLITE_TRACE_PROFILE, commit_meanwhile, (void *)path);
+    twins = twins_open(&(struct selection){ .views = views });
+    assert_null(twins.second.views);
+    assert_int_equal(epoch_in(&twins.first), 2);
+    twins_drop(&twins);
+    assert_int_equal(sqlite3_close(views), SQLITE_OK);
+}
+
 static int write_digits(FILE *out, const void *count, struct error *err)
 {
     fprintf(out, "%0*d", abs(*(const int *)count), 7);
@@ -233,6 +268,7 @@ int main(void)
         cmocka_unit_test(reviews_stand_beside_the_originals),
         cmocka_unit_test(a_missing_transcript_is_explained),
         cmocka_unit_test(markup_spells_out_every_kind_of_byte_and_number),
+        cmocka_unit_test(twins_see_the_same_moment_or_there_is_only_one),
         cmocka_unit_test(queued_files_arrive_whole_or_not_at_all),
         cmocka_unit_test(an_interruption_stops_a_full_queue),
     };
