@@ -45,7 +45,7 @@ static const char *assert_round_trip(const char *first, const char *second)
 static void plan_awkward_run(struct fixture *fixture, const char *name, bool is_second)
 {
     static const char *const suites[] = { "a", "a-b", "a", "a-b", "a", "a", "a-b", "a" };
-    static const char *const names[] = { "t", "t", "t-x", "NA", "t  y", "t y", "u", "v" };
+    static const char *const names[] = { "t", "t", "t-x", "NA", "t  z", "t y", "u", "v" };
     static const char *const families[] = { "f", "f", "f", "None", "g", "g", "h", "f-2" };
     plan_model(fixture, "m", WORDS("PPP", "PPC", "PFP", "PRE", "PLF", "FPU", "FFP", "FFL"));
     size_t from = fixture->trial_count;
