@@ -2,6 +2,7 @@
 (() => {
   "use strict";
   const GAP = 12;
+  const PINNED = ".legend .pinned";
   const tooltip = Object.assign(document.createElement("div"), { className: "tooltip", hidden: true });
   tooltip.setAttribute("aria-hidden", "true");
   document.body.append(tooltip);
@@ -47,15 +48,23 @@
     place(tip);
   }
 
-  // One series of a chart stands out while its name in the legend, or its mark, is pointed at.
+  // One series of a chart stands out while its name in the legend, or its mark, is pointed at, or once it is pinned.
   function pick(target) {
     for (const element of document.querySelectorAll(".picking, .picked")) element.classList.remove("picking", "picked");
-    const key = target.closest?.("[data-series], .plot [class*='series-']");
+    const key = target.closest?.("[data-series], .plot [class*='series-']") ?? document.querySelector(PINNED);
     if (!key) return;
     const series = key.dataset.series ?? /series-(\d+)/.exec(key.getAttribute("class"))[1];
     const chart = key.closest(".chart");
     chart.classList.add("picking");
     for (const element of chart.querySelectorAll(`.series-${series}`)) element.classList.add("picked");
+  }
+
+  // Pins a name of a legend, or lets it go if it was pinned.
+  function pin(key) {
+    const before = document.querySelector(PINNED);
+    before?.classList.remove("pinned");
+    if (key !== before) key?.classList.add("pinned");
+    pick(document);
   }
 
   function attend(target) {
@@ -73,14 +82,22 @@
   document.addEventListener("click", (event) => {
     if (tapIsFirst && event.detail > 0) event.preventDefault();
     tapIsFirst = false;
+    const key = event.target.closest("[data-series]");
+    if (key) pin(key);
   });
-  document.addEventListener("keydown", (event) => event.key === "Escape" && attend(document));
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("[data-series]")) pin(event.target);
+    if (event.key !== "Escape") return;
+    point(null);
+    pin(null);
+  });
   addEventListener("resize", () => attend(document));
 
   // Horizons first, then columns and series as they are drawn, and last the many tasks, from left to right.
   function tipsOf(area) {
     const all = (selector) => [...area.querySelectorAll(selector)];
     const x = (task) => parseFloat(task.querySelector("circle").getAttribute("cx"));
+    if (area.matches(".legend")) return all("[data-series]");
     return [...all(".level"), ...all(".tip:not(.level, .task)"), ...all(".task").sort((a, b) => x(a) - x(b))];
   }
 
@@ -100,10 +117,10 @@
     return (staysInColumn ? tipInColumn(tips, tips[at], step) : tips[at + step]) ?? tips[at];
   }
 
-  // Each plot is one stop for the Tab key, and the arrows move within it.
-  for (const area of document.querySelectorAll(".plot > svg, .heat")) {
+  // Each plot, heat map and legend is one stop for the Tab key, and the arrows move within it.
+  for (const area of document.querySelectorAll(".plot > svg, .heat, .legend:has([data-series])")) {
     area.tabIndex = 0;
-    area.setAttribute("aria-description", "The arrow keys move between the figures.");
+    area.setAttribute("aria-description", "The arrow keys move within it.");
     for (const link of area.querySelectorAll("a")) link.tabIndex = -1;
     area.addEventListener("keydown", (event) => {
       const tip = event.altKey || event.ctrlKey || event.metaKey ? null : tipAfterKey(area, event.key);
@@ -113,6 +130,6 @@
       tip.focus();
       attend(tip);
     });
-    area.addEventListener("focusout", (event) => event.target === pointed && attend(document));
+    area.addEventListener("focusout", (event) => event.target.closest(".pointed, [data-series]") && attend(document));
   }
 })();

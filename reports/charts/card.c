@@ -49,6 +49,7 @@ void legend_add(FILE *out, enum key key, const char *meaning)
         [KEY_BEHIND] = "<g class=\"behind hollow\"><circle class=\"mark\" r=\"4\"/></g>",
         [KEY_TREND] = "<path class=\"trend\" d=\"M-11 4L11-4\"/>",
         [KEY_BOUND] = "<path class=\"reach\" d=\"M-5-6H5M0-6V6M-3 1L0 6 3 1\"/>",
+        [KEY_BAND] = "<path class=\"band\" d=\"M-10-6H10V6H-10z\"/>",
         [KEY_BASELINE] = "<path class=\"baseline\" d=\"M-10-2H10V2H-10z\"/>",
         [KEY_BEFORE] = "<circle class=\"before\" r=\"3.5\"/>",
         [KEY_CHANGE] = "<g class=\"frontier\">" DIAMOND_ON_A_BAR "</g>",

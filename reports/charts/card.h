@@ -24,6 +24,7 @@ enum key {
     KEY_BEHIND,
     KEY_TREND,
     KEY_BOUND,
+    KEY_BAND,
     KEY_BASELINE,
     KEY_BEFORE,
     KEY_AFTER,

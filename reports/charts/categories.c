@@ -3,6 +3,8 @@
 #include "reports/charts/types.h"
 #include "reports/pages/parts.h"
 
+#include <string.h>
+
 /* More groups go in a further table, so that each fits a sheet of paper. */
 enum { MOST_COLUMNS = 9, ANY = CATEGORY_COUNT };
 
@@ -108,16 +110,24 @@ static void write_policy(FILE *out, const struct map *map, enum stance stance, s
         html(out, "</tbody>\n");
 }
 
+/* In a narrow column, a name breaks after its provider before it breaks within a word. */
+static void write_heading(FILE *out, const struct group *group)
+{
+    const char *slash = strchr(group->label, '/'), *rest = slash ? slash + 1 : group->label;
+    html(out, "<th scope=\"col\">");
+    html_text(out, (struct span){ group->label, (size_t)(rest - group->label) });
+    html(out, "<wbr>");
+    part_model(out, rest, group->scripted);
+    html(out, "</th>");
+}
+
 static void write_table(FILE *out, const struct map *map, size_t from, size_t to)
 {
     html(out,
          "<div class=\"heat\"><table aria-label=\"Attempts on %s tasks, by category and model\">\n<thead><tr><td></td>",
          map->kind);
-    for (size_t i = from; i < to; i++) {
-        html(out, "<th scope=\"col\">");
-        part_model(out, map->groups[i]->label, map->groups[i]->scripted);
-        html(out, "</th>");
-    }
+    for (size_t i = from; i < to; i++)
+        write_heading(out, map->groups[i]);
     html(out, "</tr></thead>\n");
     for (size_t stance = STANCE_COUNT; stance-- > 0;)
         write_policy(out, map, (enum stance)stance, from, to);

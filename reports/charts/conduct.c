@@ -129,7 +129,7 @@ static struct label draw_group(const struct plot *plot, const struct panel *pane
     plot_end_tip(plot, link);
     obstacles_add(obstacles, (struct point){ x.low, point.y }, (struct point){ x.high, point.y });
     obstacles_add(obstacles, (struct point){ point.x, y.low }, (struct point){ point.x, y.high });
-    return (struct label){ point, series_short_name(series), series_class(series) };
+    return (struct label){ point, series_short_name(series), .class = series_class(series) };
 }
 
 static void write_panel(FILE *out, const struct scatter *scatter, const struct panel *panel)

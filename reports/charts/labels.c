@@ -154,6 +154,17 @@ static struct phrase text_of(const struct label *labels, size_t label, bool numb
     return numbered ? phrase_of("%zu", label + 1) : labels[label].text;
 }
 
+/* Labels that cover more of a plot than this are hard to tell from each other's marks, even where they fit. */
+#define MOST_COVER 0.2
+
+static bool are_too_dense(const struct layout *layout, const struct width *range)
+{
+    double area = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        area += label_width(layout->labels[i].text.text) * LABEL_HEIGHT;
+    return area > MOST_COVER * range->least * layout->plot->height;
+}
+
 /* Returns whether all found room. One that found none goes first in the next round. */
 static bool lay_out(struct layout *layout, const struct width *range, bool numbered)
 {
@@ -198,7 +209,8 @@ size_t labels_draw(const struct plot *plot, const struct label *labels, size_t c
     struct layout layout = { plot, labels, count, .obstacles = obstacles };
     size_t numbered_widths = 0;
     for (size_t width = WIDTHS; width-- > 0;) {
-        if (numbered_widths == 0 && !lay_out(&layout, &plot_widths[width], false))
+        if (numbered_widths == 0 &&
+            (are_too_dense(&layout, &plot_widths[width]) || !lay_out(&layout, &plot_widths[width], false)))
             numbered_widths = width + 1;
         if (numbered_widths > 0 && fallback == LABELS_OR_NONE)
             break;
@@ -241,7 +253,7 @@ static int by_height(const void *left, const void *right)
 size_t labels_margin(double widest)
 {
     /* charts.css has a class for each. */
-    return widest < 100 ? 120 : widest < 160 ? 180 : 250;
+    return widest < 100 ? 120 : widest < 160 ? 180 : 260;
 }
 
 void labels_draw_in_margin(const struct plot *plot, const struct label *labels, size_t count)
@@ -259,8 +271,10 @@ void labels_draw_in_margin(const struct plot *plot, const struct label *labels, 
          plot_widths[FIRST_WIDTH_WITH_MARGIN].class, plot_widths[WIDTHS - 1].class);
     for (const struct rung *rung = rungs; rung < rungs + count; rung++)
         html(plot->out,
-             "<g class=\"%s\"><path class=\"tie\" d=\"M2 %.1fL16 %.1f\"/><text class=\"name\" x=\"19\" "
-             "y=\"%.1f\">%s</text></g>\n",
-             rung->label->class.text, rung->wanted, rung->y, rung->y + 4, rung->label->text.text);
+             "<g class=\"%s\"><path class=\"tie\" d=\"M2 %.1fL20 %.1f\"/><svg x=\"26\" y=\"%.1f\"><path class=\"mark\" "
+             "d=\"%s\"/></svg>"
+             "<text class=\"name\" x=\"35\" y=\"%.1f\">%s</text></g>\n",
+             rung->label->class.text, rung->wanted, rung->y, rung->y, rung->label->shape, rung->y + 4,
+             rung->label->text.text);
     html(plot->out, "</svg>\n");
 }

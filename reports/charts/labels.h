@@ -9,6 +9,7 @@ struct label {
     struct point point;
     struct phrase text;
     struct phrase class;
+    const char *shape; /* of its mark, which is repeated beside a label in the margin */
 };
 
 /* Lines that labels keep clear of where they can. */

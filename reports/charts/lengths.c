@@ -4,7 +4,11 @@
 #include "reports/charts/types.h"
 #include "reports/pages/parts.h"
 
+#include <float.h>
 #include <math.h>
+
+/* A bin is drawn only this far beyond the tasks, or it would claim lengths that were never tried. */
+#define BIN_OVERHANG 1.2
 
 enum { MOST_OPEN = 6, MOST_BINS = 10, CURVE_SEGMENTS = 60 };
 /* Counted over the figures so far. After the first, tasks have no links; after the second they have no tooltips
@@ -74,9 +78,8 @@ static void *load_lengths(const struct chart_input *input)
     lengths->bin_steps = 1;
     while (bin_of(lengths, minutes.most) - bin_of(lengths, minutes.least) >= MOST_BINS)
         lengths->bin_steps++;
-    /* The bins at the ends are drawn whole. */
-    extent_add(&minutes, fmax(round_minutes(bin_of(lengths, minutes.least) * lengths->bin_steps), minutes.least / 16));
-    extent_add(&minutes, round_minutes((bin_of(lengths, minutes.most) + 1) * lengths->bin_steps));
+    extent_add(&minutes, fmax(minutes.least / BIN_OVERHANG, DBL_TRUE_MIN));
+    extent_add(&minutes, minutes.most * BIN_OVERHANG);
     lengths->axis = axis_over(SCALE_MINUTES, minutes, "Time that the task takes a person");
     return lengths;
 }
@@ -111,6 +114,8 @@ static void draw_bins(const struct plot *plot, const struct lengths *lengths, co
         double share = rate_value(passes.rate);
         plot_begin_tip(plot, "column", NULL, "From %s to under %s\n%zu task%s\nPassed: %s", minutes_text(from).text,
                        minutes_text(to).text, tasks, plural(tasks), phrase_estimate(&passes).text);
+        from = fmax(from, horizon->curve.shortest / BIN_OVERHANG);
+        to = fmin(to, horizon->curve.longest * BIN_OVERHANG);
         plot_box(plot, "unlit", (struct point){ from, 0 }, (struct point){ to, 1 });
         plot_box(plot, "bin", (struct point){ from, 0 }, (struct point){ to, share });
         plot_segment(plot, "lid", (struct point){ from, share }, (struct point){ to, share });
@@ -182,7 +187,7 @@ static void draw_levels(const struct plot *plot, const struct horizon *horizon, 
         plot_shape(plot, "mark", DIAMOND, point);
         plot_end_tip(plot, NULL);
         obstacles_add(obstacles, (struct point){ estimate.low, point.y }, (struct point){ estimate.high, point.y });
-        labels[count++] = (struct label){ point, phrase_of("%s", level->name), phrase_of("strong") };
+        labels[count++] = (struct label){ point, phrase_of("%s", level->name), .class = phrase_of("strong") };
     }
     labels_draw(plot, labels, count, obstacles, LABELS_OR_NONE);
 }

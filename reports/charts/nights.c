@@ -1,15 +1,16 @@
 /* Each figure night by night: a panel for each, with a line for each group. */
 #include "base/date.h"
+#include "reports/charts/calendar.h"
 #include "reports/charts/card.h"
-#include "reports/charts/timeline.h"
 #include "reports/costs.h"
-#include "scorers/stats/quantile.h"
 
 #include <math.h>
 
 /* With more points in a panel, intervals are bands; with more still, a line has marks only now and then; with more
  * lines, a band shows only while its line is pointed at. */
 enum { MOST_BARS = 24, MOST_MARKS = 96, MOST_BANDS = 5 };
+/* With more nights, lines are thinner, and have half as many marks. */
+enum { MOST_BOLD_NIGHTS = 31 };
 
 /* The first two are of a group, and the rest of one kind of its tasks. */
 enum gauge {
@@ -58,69 +59,6 @@ static struct estimate read_gauge(const struct group *group, const char *kind, e
     return estimate_of_value(NAN, (struct phrase){ "" });
 }
 
-/* Where the nights stand, which all panels share. */
-struct calendar {
-    struct axis axis;
-    double *places;
-    double usual_gap;
-    const char **names;
-};
-
-/* Runs of one day share its width. */
-static bool place_by_day(const struct timeline *timeline, double *places)
-{
-    size_t days = 0;
-    for (size_t first = 0, end = 0; first < timeline->count; first = end, days++) {
-        double day = timeline->nights[first].day;
-        if (isnan(day) || (first > 0 && day < timeline->nights[first - 1].day))
-            return false;
-        while (end < timeline->count && timeline->nights[end].day == day)
-            end++;
-        for (size_t i = first; i < end; i++)
-            places[i] = day + ((double)(i - first) + 0.5) / (double)(end - first) - 0.5;
-    }
-    return days > 2 && 2 * days > timeline->count;
-}
-
-/* By date where the runs are about one to a day or fewer, and otherwise by name. */
-static struct calendar calendar_of(const struct timeline *timeline)
-{
-    size_t count = timeline->count;
-    struct calendar calendar = { .places = must_calloc(count, sizeof(double)),
-                                 .names = must_calloc(count, sizeof(char *)) };
-    scoped(heap) double *gaps = must_calloc(count, sizeof *gaps);
-    bool dated = place_by_day(timeline, calendar.places);
-    for (size_t i = 0; i < count; i++) {
-        calendar.names[i] = timeline->nights[i].run;
-        calendar.places[i] = dated ? calendar.places[i] : (double)i;
-        gaps[i] = i > 0 ? calendar.places[i] - calendar.places[i - 1] : 0;
-    }
-    calendar.usual_gap = fmax(1, quantile(gaps + 1, count - 1, 0.5));
-    calendar.axis = (struct axis){ dated ? SCALE_DAYS : SCALE_NAMES, calendar.places[0] - calendar.usual_gap / 2,
-                                   calendar.places[count - 1] + calendar.usual_gap / 2, .names = calendar.names };
-    return calendar;
-}
-
-static void calendar_drop(struct calendar *calendar)
-{
-    free(calendar->places);
-    free(calendar->names);
-}
-
-static bool follows_a_gap(const struct calendar *calendar, size_t night)
-{
-    return night > 0 && calendar->places[night] - calendar->places[night - 1] > 1.75 * calendar->usual_gap;
-}
-
-/* How far a night reaches towards the one before it, or after it. */
-static double edge_of(const struct calendar *calendar, size_t count, size_t night, bool after)
-{
-    double place = calendar->places[night], reach = calendar->usual_gap;
-    if (after ? night + 1 < count : night > 0)
-        reach = fmin(reach, fabs(calendar->places[after ? night + 1 : night - 1] - place));
-    return after ? place + reach / 2 : place - reach / 2;
-}
-
 struct panel {
     const struct timeline *timeline;
     const struct calendar *calendar;
@@ -138,6 +76,11 @@ static const struct estimate *estimates_of(const struct panel *panel, size_t tra
     return &panel->estimates[track * panel->timeline->count];
 }
 
+static bool shows_bars(const struct timeline *timeline)
+{
+    return timeline->count * timeline->track_count <= MOST_BARS;
+}
+
 static void draw_band(const struct panel *panel, const struct estimate *estimates, size_t from, size_t to)
 {
     scoped(heap) struct point *outline = must_calloc(2 * (to - from), sizeof *outline);
@@ -153,7 +96,8 @@ static void draw_bands(const struct panel *panel, const struct estimate *estimat
     for (size_t from = 0, to = 1; from < panel->timeline->count; from = to++) {
         if (isnan(estimates[from].low))
             continue;
-        while (to < panel->timeline->count && !isnan(estimates[to].low) && !follows_a_gap(panel->calendar, to))
+        while (to < panel->timeline->count && !isnan(estimates[to].low) &&
+               !calendar_has_gap_before(panel->calendar, to))
             to++;
         if (to - from > 1)
             draw_band(panel, estimates, from, to);
@@ -167,14 +111,15 @@ static void draw_track(const struct panel *panel, size_t track)
     const struct timeline *timeline = panel->timeline;
     const struct estimate *estimates = estimates_of(panel, track);
     struct series series = timeline->tracks[track].series;
-    bool has_bars = timeline->count * timeline->track_count <= MOST_BARS;
+    bool has_bars = shows_bars(timeline);
     /* Side by side, so that bars do not hide each other. */
     double shift =
         has_bars ? 0.5 * panel->calendar->usual_gap * (((double)track + 0.5) / (double)timeline->track_count - 0.5) : 0;
     scoped(heap) struct point *points = NULL;
-    size_t count = 0, stride = (timeline->count * (timeline->track_count + 2) + MOST_MARKS - 1) / MOST_MARKS;
+    size_t count = 0, marks = timeline->count > MOST_BOLD_NIGHTS ? MOST_MARKS / 2 : MOST_MARKS;
+    size_t stride = (timeline->count * (timeline->track_count + 2) + marks - 1) / marks;
     for (size_t i = 0; i < timeline->count; i++) {
-        if (follows_a_gap(panel->calendar, i))
+        if (calendar_has_gap_before(panel->calendar, i))
             *ARRAY_PUSH(points, count) = (struct point){ NAN, NAN };
         *ARRAY_PUSH(points, count) = (struct point){ panel->calendar->places[i] + shift, estimates[i].value };
     }
@@ -197,11 +142,12 @@ static void draw_night(const struct panel *panel, size_t index, const char *kind
     const struct timeline *timeline = panel->timeline;
     const struct night *night = &timeline->nights[index];
     const struct rows_link rows = { PAGE_TRIALS, NULL, FILTERS("run", night->run, kind ? "kind" : NULL, kind) };
-    double from = edge_of(panel->calendar, timeline->count, index, false),
-           to = edge_of(panel->calendar, timeline->count, index, true);
+    double from = calendar_edge(panel->calendar, index, false), to = calendar_edge(panel->calendar, index, true);
     scoped(buffer) struct buffer text = { 0 };
-    buffer_printf(&text, "%s%s%s%s", night->run, isnan(night->day) ? "" : ", ",
-                  isnan(night->day) ? "" : date_text((int)night->day).text,
+    buffer_puts(&text, night->run);
+    if (!isnan(night->day))
+        buffer_printf(&text, ", %s", date_text((int)night->day).text);
+    buffer_printf(&text, "%s%s", night->is_unfinished ? ", unfinished" : "",
                   night->is_baseline ? ", in the baseline" : "");
     for (size_t track = 0; track < timeline->track_count; track++)
         if (*estimates_of(panel, track)[index].words.text)
@@ -252,7 +198,8 @@ static void write_panels(FILE *out, const struct timeline *timeline, const struc
                          struct notes *notes)
 {
     scoped(roll) struct roll nothing = { 0 };
-    html(out, "<div class=\"panels nightly lines-%zu%s%s\">\n", timeline->track_count, kind ? "" : " roomy",
+    html(out, "<div class=\"panels nightly lines-%zu%s%s%s\">\n", timeline->track_count,
+         timeline->count > MOST_BOLD_NIGHTS ? " long" : "", kind ? "" : " roomy",
          timeline->track_count > MOST_BANDS ? " crowded" : "");
     for (enum gauge gauge = kind ? GAUGE_PASSES : GAUGE_HORIZON; gauge < (kind ? GAUGES : GAUGE_PASSES); gauge++)
         write_panel(out, timeline, calendar, kind, gauge, &nothing);
@@ -263,9 +210,14 @@ static void write_panels(FILE *out, const struct timeline *timeline, const struc
 
 static void note_limits(struct notes *notes, const struct timeline *timeline)
 {
-    size_t with_intervals = 0;
-    for (size_t i = 0; i < timeline->count; i++)
+    size_t with_intervals = 0, in_baseline = 0;
+    for (size_t i = 0; i < timeline->count; i++) {
         with_intervals += timeline->nights[i].has_intervals;
+        in_baseline += timeline->nights[i].is_baseline;
+    }
+    if (in_baseline < timeline->baseline_runs)
+        notes_add(notes, "Runs of the baseline that are not among these: %zu of %zu.",
+                  timeline->baseline_runs - in_baseline, timeline->baseline_runs);
     if (timeline->earlier > 0)
         notes_add(notes, "These are the latest %zu of %zu runs.", timeline->count, timeline->count + timeline->earlier);
     if (with_intervals < timeline->count)
@@ -275,8 +227,8 @@ static void note_limits(struct notes *notes, const struct timeline *timeline)
             with_intervals);
     if (timeline->is_crowded)
         notes_add(notes, "There is room for %d models and variants, and the runs have more.", MOST_SERIES);
-    else if (timeline->track_count > MOST_BANDS && timeline->count * timeline->track_count > MOST_BARS)
-        notes_add(notes, "Point at a model in the legend to see its intervals.");
+    else if (timeline->track_count > 2 && !shows_bars(timeline))
+        notes_add(notes, "Choose a model in the legend to see its line alone, with its intervals.");
 }
 
 static void write_nights(FILE *out, const void *loaded)
@@ -301,6 +253,8 @@ static void write_nights(FILE *out, const void *loaded)
     legend_begin(out);
     for (size_t track = 0; track < timeline->track_count; track++)
         series_write_key(out, timeline->tracks[track].series);
+    if (!shows_bars(timeline))
+        legend_add(out, KEY_BAND, "the interval");
     if (has_baseline)
         legend_add(out, KEY_BASELINE, "runs of the baseline");
     legend_end(out);

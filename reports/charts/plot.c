@@ -133,9 +133,9 @@ void plot_shape(const struct plot *plot, const char *class, const char *shape, s
 static void draw_interval(const struct plot *plot, const struct estimate *estimate, double other, bool upright)
 {
     static const struct {
-        const char *open_low, *open_high, *bound;
-    } shapes[] = { { "M5-4L0 0 5 4", "M-5-4L0 0-5 4", "M0-5V5M0 0H-12M-7-3L-12 0-7 3" },
-                   { "M-4-5L0 0 4-5", "M-4 5L0 0 4 5", "M-5 0H5M0 0V12M-3 7L0 12 3 7" } };
+        const char *open_low, *open_high, *cap, *bound;
+    } shapes[] = { { "M5-4L0 0 5 4", "M-5-4L0 0-5 4", "M0-5V5", "M0-5V5M0 0H-12M-7-3L-12 0-7 3" },
+                   { "M-4-5L0 0 4-5", "M-4 5L0 0 4 5", "M-7 0H7", "M-5 0H5M0 0V12M-3 7L0 12 3 7" } };
     if (isnan(estimate->low))
         return;
     struct point low = upright ? (struct point){ other, estimate->low } : (struct point){ estimate->low, other };
@@ -143,8 +143,13 @@ static void draw_interval(const struct plot *plot, const struct estimate *estima
     plot_segment(plot, estimate->high_end == END_BOUND ? "reach bound" : "reach", low, high);
     if (estimate->low_end == END_OPEN)
         plot_shape(plot, "reach", shapes[upright].open_low, low);
-    if (estimate->high_end != END_CLOSED)
-        plot_shape(plot, "reach", estimate->high_end == END_OPEN ? shapes[upright].open_high : shapes[upright].bound,
+    if (estimate->high_end == END_OPEN)
+        plot_shape(plot, "reach", shapes[upright].open_high, high);
+    /* The arrow of a low bound would point past 0. */
+    if (estimate->high_end == END_BOUND)
+        plot_shape(plot, "reach",
+                   place_on(upright ? &plot->y : &plot->x, estimate->high) < 0.12 ? shapes[upright].cap
+                                                                                  : shapes[upright].bound,
                    high);
 }
 

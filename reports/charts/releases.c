@@ -93,7 +93,7 @@ static struct label draw_model(const struct plot *plot, const struct history *hi
     plot_shape(plot, "mark", CIRCLE, point);
     plot_end_tip(plot, &rows);
     obstacles_add(obstacles, (struct point){ point.x, estimate.low }, (struct point){ point.x, estimate.high });
-    return (struct label){ point, series_short_name(series), phrase_of(leads ? "" : "faint") };
+    return (struct label){ point, series_short_name(series), .class = phrase_of("%s", leads ? "" : "faint") };
 }
 
 static void write_headline(FILE *out, const struct trend *trend)

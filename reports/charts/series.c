@@ -30,7 +30,7 @@ struct phrase series_class(struct series series)
                      series.number / COUNT_OF(shapes) % 2 ? " hollow" : "");
 }
 
-static const char *series_shape(struct series series)
+const char *series_shape(struct series series)
 {
     return shapes[series.number % COUNT_OF(shapes)];
 }

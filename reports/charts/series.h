@@ -25,6 +25,7 @@ void series_add_line(struct buffer *tip, struct series series, const char *words
 /* Its name as it is shown, and shortened in the middle if it is long. */
 struct phrase series_short_name(struct series series);
 
+const char *series_shape(struct series series);
 /* Within an element of its class. */
 void series_draw_mark(const struct plot *plot, struct series series, struct point point);
 /* An item of a legend. */

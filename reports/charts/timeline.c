@@ -7,7 +7,7 @@
 
 /* From the latest run back, until one of these is reached. The first two bound the page's size, and the others the
  * time. A reading is one group's figures on one kind of task. */
-enum { MOST_NIGHTS = 90, MOST_READINGS = 900, MOST_TRIALS = 60000, MOST_TRIALS_WITH_INTERVALS = 15000 };
+enum { MOST_NIGHTS = 90, MOST_READINGS = 900, MOST_TRIALS = 50000, MOST_TRIALS_WITH_INTERVALS = 10000 };
 enum { THREADS = 4 };
 
 #define NIGHT_COLUMNS "run, substr(started_at, 1, 10) AS day, " IN_SELECTED_RUNS " AS is_selected"
@@ -59,8 +59,10 @@ static struct night load_night(const struct chart_input *input, const struct row
     const struct figures *figures = figures_of(&night);
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         spent->readings += group - figures->groups < MOST_SERIES ? group->kind_count : 0;
-        for (size_t i = 0; i < group->kind_count && !night.figures; i++)
-            spent->trials += group->kinds[i].tally.trials;
+        for (const struct kind_figures *kind = group->kinds; kind < group->kinds + group->kind_count; kind++) {
+            spent->trials += night.figures ? 0 : kind->tally.trials;
+            night.is_unfinished |= kind->tally.unfinished > 0;
+        }
     }
     return night;
 }
@@ -134,6 +136,7 @@ void *timeline_load(const struct chart_input *input)
         return NULL;
     struct timeline *timeline = must_calloc(1, sizeof *timeline);
     timeline->series = input->in_series ? input->in_series->series : NULL;
+    timeline->baseline_runs = input->in_series ? input->in_series->runs[SIDE_BASE].run_count : 0;
     load_nights(timeline, input);
     for (size_t i = 0; i < timeline->track_count; i++)
         if (timeline->tracks[i].nights > 1)

@@ -7,7 +7,7 @@
 struct night {
     char *run;
     double day; /* on which it started; NAN if that is not known */
-    bool is_selected, is_baseline;
+    bool is_selected, is_baseline, is_unfinished;
     bool has_intervals; /* of its horizons */
     struct figures own;
     const struct figures *figures;           /* the report's, or NULL for its own */
@@ -26,6 +26,7 @@ struct timeline {
     struct night *nights; /* the earliest first */
     size_t count;
     size_t earlier; /* runs that are left out */
+    size_t baseline_runs;
     struct track tracks[MOST_SERIES];
     size_t track_count;
     bool is_crowded; /* there are more groups than tracks */

@@ -133,7 +133,7 @@ static struct label draw_group(const struct plot *plot, const struct figures *fi
     series_draw_mark(plot, series, end);
     plot_end_tip(plot, &rows);
     html(plot->out, "</g>\n");
-    return (struct label){ end, series_short_name(series), series_class(series) };
+    return (struct label){ end, series_short_name(series), series_class(series), series_shape(series) };
 }
 
 static void draw_round_budgets(const struct plot *plot, const struct budgets *budgets, const struct spending *spendings)

@@ -202,7 +202,7 @@ static const char *line_in(const char *panel)
 
 TEST(nights_end_with_the_run_and_gaps_stay_gaps)
 {
-    const char *path = series_of("nights.db", RUNS("PP", "PF", "EE", "PP", "PP", "PP", "PA", "FF"));
+    const char *path = series_of("nights.db", RUNS("PP", "PF", "EE", "PP", "PP", "PU", "PA", "FF"));
     test_query(path, "UPDATE run_rows SET series = NULL WHERE id = 5");
     test_query(path, "INSERT INTO pin_rows VALUES ('nightly', 2, 'x')");
     test_query(path, "UPDATE try_rows SET verdict = NULL, reached = NULL WHERE trial <= 12"); /* as if imported */
@@ -216,6 +216,7 @@ TEST(nights_end_with_the_run_and_gaps_stay_gaps)
     assert_int_equal(occurrences(line_in(passes), "M"), 3);
     assert_int_equal(occurrences(line_in(passes), "L"), 2);
     assert_int_equal(occurrences(passes, "href=\"trials.html#run=night-"), 1);
+    assert_contains(passes, "night-6, 2025-03-06, unfinished\nacme/one: 6 of 6 (");
     assert_contains(attempts, "night-1, 2025-03-01\nacme/one: -<");
     assert_contains(attempts, "night-7, 2025-03-07\nacme/one: 6 of 12 (50%; ");
     assert_contains(between(chart, "<h4>Errors", "</div>"), "night-3, 2025-03-03\nacme/one: 12 of 12 (100%)");
@@ -238,6 +239,7 @@ TEST(a_long_series_is_cut_to_its_latest_runs)
                      " SELECT 'old-' || day, 'nightly', 'finished', date('2024-01-01', day || ' days'), '0' FROM days");
     const char *chart = draw(path, RUNS("night-2")).charts[CHART_NIGHTS];
     assert_contains(chart, "These are the latest 90 of 100 runs.");
+    assert_lacks(chart, "that are not among these");
     assert_int_equal(occurrences(between(chart, "<h4>Pass rate", "</div>"), "<title>"), 90);
 }
 
