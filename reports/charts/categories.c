@@ -113,7 +113,7 @@ static void write_policy(FILE *out, const struct map *map, enum stance stance, s
 /* In a narrow column, a name breaks after its provider before it breaks within a word. */
 static void write_heading(FILE *out, const struct group *group)
 {
-    const char *slash = strchr(group->label, '/'), *rest = slash ? slash + 1 : group->label;
+    const char *slash = group->scripted ? NULL : strchr(group->label, '/'), *rest = slash ? slash + 1 : group->label;
     html(out, "<th scope=\"col\">");
     html_text(out, (struct span){ group->label, (size_t)(rest - group->label) });
     html(out, "<wbr>");
