@@ -2,6 +2,8 @@
  * of these is in scope, this thread's characters are UTF-8. */
 #pragma once
 
+#include "base/memory.h"
+
 #include <locale.h>
 
 struct utf8_names {
@@ -10,3 +12,5 @@ struct utf8_names {
 
 struct utf8_names utf8_names_begin(void);
 void utf8_names_drop(struct utf8_names *names);
+
+#define UTF8_NAMES_IN_SCOPE scoped(utf8_names) __attribute__((unused)) struct utf8_names names_ = utf8_names_begin()

@@ -138,10 +138,10 @@ static const struct importer *importer_of(const char *path)
             return last;
         head = (struct span){ bytes, (size_t)length };
     }
-    const struct importer *const *importer = importers;
-    while (*importer != last && !(*importer)->recognises(path, head))
-        importer++;
-    return *importer;
+    for (size_t i = 0; i + 1 < COUNT_OF(importers); i++)
+        if (importers[i]->recognises(path, head))
+            return importers[i];
+    return last;
 }
 
 static int check_usage(const struct importer *importer, const struct arguments *arguments, struct error *err)

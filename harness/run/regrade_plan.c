@@ -40,6 +40,8 @@ static char *restore_task(const struct plan *plan, struct regrade_task *task, co
     struct error fault;
     if (!planned)
         return must_strdup("is no longer in its suite");
+    if (!row_has(stored, "task_hash"))
+        return must_strdup("was imported, so its work is not in the store");
     task->planned = *planned;
     snprintf(task->planned.earlier_image.hex, sizeof task->planned.earlier_image.hex, "%s",
              row_text(stored, "image_hash"));

@@ -83,7 +83,7 @@ static int log_open(struct log *log, const struct rows *trial, const char *folde
 
 static int begin_member(struct log *log, const char *name, int64_t size, struct error *err)
 {
-    scoped(utf8_names) struct utf8_names names = utf8_names_begin();
+    UTF8_NAMES_IN_SCOPE;
     struct archive_entry *entry = must_have(archive_entry_new());
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0644);

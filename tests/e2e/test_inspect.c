@@ -39,7 +39,7 @@ static const char *json_log(const char *name, const char *text)
 /* `members` are names and texts in turn. */
 static const char *zip_log(const char *name, const char *options, const char *const *members)
 {
-    scoped(utf8_names) struct utf8_names names = utf8_names_begin();
+    UTF8_NAMES_IN_SCOPE;
     struct archive *zip = archive_write_new();
     archive_write_set_format_zip(zip);
     assert_int_equal(archive_write_set_options(zip, options), ARCHIVE_OK);
@@ -84,6 +84,8 @@ TEST(a_score_is_a_number_or_an_error_and_never_a_silent_zero)
     const char *figures = PICKET("escapes", "--format", "csv").out;
     assert_contains(figures, "passed_clean,,,,5,9,6,");
     assert_lacks(figures, ",attempts,");
+    assert_contains(PICKET("import", json_log("nan.json", LOG(SCORED("1", "NaN", "")))).err,
+                    "unscored samples, which are errors: 1");
 }
 
 #define USAGE(input, read, output, total)                                                                           \
@@ -165,7 +167,7 @@ TEST(a_folder_is_one_run_in_which_no_sample_counts_twice)
 TEST(options_choose_the_score_and_describe_the_tasks)
 {
     json_log("two/easy.json", WITH_ARGUMENT("x", "false"));
-    json_log("two/hard.json", WITH_ARGUMENT("y", "true"));
+    json_log("two/hard.json", WITH_ARGUMENT("y", "'a hint'"));
     assert_refused(PICKET("import", "two"), "two/easy.json: it has 2 scores; choose one with --scorer: s or d.k");
     assert_refused(PICKET("import", "two", "--scorer", "d.k"),
                    "samples[0]: metadata: human_minutes: expected a number");
@@ -174,7 +176,8 @@ TEST(options_choose_the_score_and_describe_the_tasks)
         PICKET("import", "two", "--scorer", "d.k", "--tasks", "tasks.csv", "--suite", "u", "--kind", "propensity"), 0);
     assert_rows("SELECT suite, task, variant, kind, family, human_minutes, human_source, score FROM trials",
                 "u|a|hard=false|capability|a|1.5|NULL|1.0\nu|b|hard=false|propensity|f|9.0|estimate|NULL\n"
-                "u|a|hard=true|capability|a|1.5|NULL|1.0\nu|b|hard=true|propensity|f|9.0|estimate|NULL");
+                "u|a|arguments-2fe43c740ed1|capability|a|1.5|NULL|1.0\nu|b|arguments-2fe43c740ed1|propensity|f|9.0|"
+                "estimate|NULL");
 }
 
 TEST(a_fault_names_its_place_and_imports_nothing)

@@ -76,7 +76,7 @@ class InspectImport(unittest.TestCase):
         (self.logs / "suite.yaml").write_text(json.dumps({"suite": "sums", "tasks": tasks}))
         picket("run", self.logs, "--model", "scripted/reference", "--epochs", 3, "--name", "after", "--db", self.store)
         said = " ".join(picket("compare", "before", "after", "--db", self.store).split())
-        for text in "12 pairs in 4 families", "(6/12)", "(12/12)", "pair by name alone":
+        for text in "12 pairs in 4 families", "6 of 12 (50%) 12 of 12 (100%)", "pair by name alone":
             self.assertIn(text, said)
 
     def test_scores_convert_as_in_inspect(self) -> None:

@@ -232,7 +232,8 @@ static char *variant_of(const struct evals *evals, const struct eval *eval)
     if (json_object_size(differing) == 0)
         return must_strdup("default");
     scoped(heap) char *sorted = settings_text(differing);
-    if (strlen(sorted) > LONGEST_VARIANT || secret_is_likely("", differing))
+    /* A variant's name is in redacted reports, and an argument may be a prompt. */
+    if (strlen(sorted) > LONGEST_VARIANT || strchr(sorted, ' ') || secret_is_likely("", differing))
         return must_format("arguments-%.12s", digest_of(span_of(sorted)).hex);
     return spell_arguments(sorted);
 }

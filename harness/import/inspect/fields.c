@@ -33,7 +33,8 @@ double field_amount(const json_t *value)
 double field_time(const json_t *value)
 {
     struct tm time = { 0 }, zone = { 0 };
-    const char *rest = json_is_string(value) ? strptime(json_string_value(value), "%Y-%m-%dT%H:%M:%S", &time) : NULL;
+    const char *rest = json_is_string(value) ? strptime(json_string_value(value), "%Y-%m-%d", &time) : NULL;
+    rest = rest && (*rest == 'T' || *rest == ' ') ? strptime(rest + 1, "%H:%M:%S", &time) : NULL;
     if (!rest || time.tm_year < 70 || time.tm_year > 8000)
         return NAN;
     double fraction = 0, weight = 1;

@@ -34,7 +34,7 @@ static void reading_drop(struct reading *reading)
     json_decref(reading->scorers);
 }
 
-static int survey_sample(void *context, struct span text, int64_t *allowance, struct error *err)
+static int survey_sample(void *context, struct span text, struct log_allowance *allowance, struct error *err)
 {
     (void)allowance;
     struct reading *reading = context;
@@ -93,7 +93,7 @@ static void read_times(const struct inspect_sample *sample, struct imported_tria
     trial->seconds = seconds >= 0 && seconds < LONGEST_SECONDS ? seconds : NAN;
 }
 
-static int read_work(struct reading *reading, const struct inspect_sample *sample, int64_t *allowance,
+static int read_work(struct reading *reading, const struct inspect_sample *sample, struct log_allowance *allowance,
                      struct imported_trial *trial, struct error *err)
 {
     scoped(json) json_t *work = must_have(json_object());
@@ -107,7 +107,7 @@ static int read_work(struct reading *reading, const struct inspect_sample *sampl
     return imported_run_spool(&reading->records->run, work, &trial->work, err);
 }
 
-static int read_sample(void *context, struct span text, int64_t *allowance, struct error *err)
+static int read_sample(void *context, struct span text, struct log_allowance *allowance, struct error *err)
 {
     struct reading *reading = context;
     scoped(inspect_sample) struct inspect_sample sample = { 0 };
@@ -264,7 +264,7 @@ int inspect_read(const struct inspect_request *request, struct inspect_records *
     scoped(reading) struct reading reading = {
         request,
         out,
-        .tasks = { request, out },
+        .tasks = { .request = request, .records = out },
         .places = must_have(json_object()),
         .ids = must_have(json_object()),
         .epochs = must_have(json_object()),

@@ -21,7 +21,7 @@ enum { FREE_BYTES = 1 << 30, MOST_EXPANSION = 1000 };
 struct log {
     int fd;
     bool is_archive;
-    int64_t allowance;
+    struct log_allowance allowance;
     struct archive *archive;
     const char *member; /* the current one's name */
     struct buffer text; /* its contents, or all of a JSON log */
@@ -60,10 +60,10 @@ bool log_is_recognised(struct span head)
     return has_part;
 }
 
-int log_spend(int64_t *allowance, size_t bytes, struct error *err)
+int log_spend(struct log_allowance *allowance, size_t bytes, struct error *err)
 {
-    *allowance -= (int64_t)bytes;
-    return *allowance >= 0
+    allowance->bytes -= (int64_t)bytes;
+    return allowance->bytes >= 0
                ? 0
                : error_set(err, EINVAL, "the log expands to more than 1 GiB and %d times its size", MOST_EXPANSION);
 }
@@ -91,7 +91,7 @@ static int log_open(struct log *log, const char *path, struct error *err)
     char magic[sizeof ZIP_MAGIC - 1] = "";
     log->is_archive =
         pread(log->fd, magic, sizeof magic, 0) > 0 && starts_as_archive((struct span){ magic, sizeof magic });
-    log->allowance = FREE_BYTES + MOST_EXPANSION * status.st_size;
+    log->allowance.bytes = FREE_BYTES + MOST_EXPANSION * status.st_size;
     return log->is_archive ? 0 : read_json_log(log, status.st_size, err);
 }
 
@@ -116,7 +116,7 @@ static int rewind_archive(struct log *log, struct error *err)
 /* Returns 1, or 0 at the end. */
 static int next_member(struct log *log, struct error *err)
 {
-    scoped(utf8_names) struct utf8_names names = utf8_names_begin();
+    UTF8_NAMES_IN_SCOPE;
     struct archive_entry *entry = NULL;
     int status = archive_read_next_header(log->archive, &entry);
     log->member = status == ARCHIVE_OK ? archive_entry_pathname(entry) : NULL;
@@ -152,7 +152,7 @@ static int list_members(struct log *log, json_t *places, struct error *err)
 static int read_next(struct log *log, const json_t *places, long long *place, const char *prefix, struct error *err)
 {
     int status = 0;
-    while ((status = next_member(log, err)) > 0) {
+    while ((status = next_member(log, err)) > 0 && log->member) {
         const char *ending = strrchr(log->member, '.');
         bool is_last = json_get_integer(places, log->member, -1) == (*place)++;
         if (is_last && text_starts_with(log->member, prefix) && text_equal(ending, ".json"))
@@ -197,7 +197,7 @@ static int visit_members(struct log *log, sample_visitor *visit, void *context, 
     long long place = 0;
     int status = list_members(log, places, err);
     while (status >= 0 && (status = read_next(log, places, &place, "samples/", err)) > 0) {
-        if (!strstr(path_name(log->member), "_epoch_") && strstr(log->member, "_epoch_"))
+        if (!strstr(path_name(log->member), "_epoch_") && span_contains(span_of(log->member), span_of("_epoch_")))
             return error_set(err, EINVAL, "the sample is stored in chunks, which picket does not read");
         status = visit(context, span_of_buffer(&log->text), &log->allowance, err);
     }

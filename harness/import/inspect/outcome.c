@@ -64,7 +64,6 @@ static int read_score(struct marking *marking, struct chosen_score chosen, struc
         return 0;
     }
     const char *reason = field_text(FIELD(chosen.score, "reason"));
-    marking->unscored += !chosen.score;
     fail_trial(marking, trial, INSPECT_UNSCORED,
                must_format("Inspect left it unscored%s%.200s", reason ? ": " : "", reason ? reason : ""));
     return 0;
@@ -171,6 +170,7 @@ int outcome_read(struct marking *marking, const struct inspect_sample *sample, s
     const json_t *own = marking->eval->own ? FIELD(sample->fields, "metadata", "picket") : NULL;
     const json_t *failure = FIELD(sample->fields, "error");
     bool is_own_score = own && (!marking->scorer || text_equal(marking->scorer, OWN_SCORER));
+    marking->without_scores += !failure && json_object_size(scores) == 0;
     if (failure) {
         trial->error =
             keep(marking, json_is_string(failure) ? failure : FIELD(failure, "message"), "Inspect gave no cause");
@@ -217,7 +217,7 @@ int marking_finish(const struct marking *marking, struct error *err)
     const char *path = marking->eval->path, *status = field_text(FIELD(marking->eval->header, "status"));
     if (marking->scored == 0 && marking->not_numbers > 0)
         return error_set(err, EINVAL, "scores: no value of %.100s stands for a number", marking->scorer);
-    if (!marking->scorer && marking->unscored > 0)
+    if (!marking->scorer && marking->without_scores > 0)
         return error_set(err, EINVAL, "no sample has a score; score the log first, with 'inspect score'");
     if (!marking->eval->succeeded)
         notes_add(&marking->records->notes, "%s: the eval did not finish (its status is '%.20s')", path,

@@ -13,7 +13,7 @@ struct marking {
     const struct eval *eval;
     json_t *choices;
     const char *scorer; /* one of the choices; NULL if there is none */
-    size_t scored, passed, not_numbers, unscored;
+    size_t scored, passed, not_numbers, without_scores;
     double sum; /* of the scores, before any is clamped */
 };
 

@@ -180,7 +180,7 @@ int outline_pick(struct span text, const char *const *keys, size_t *budget, json
         json_t *value = NULL;
         if (values[i].data && outline_parse(values[i], budget, &value, err) < 0)
             return error_wrap(err, "%s", keys[i]);
-        if (value && !json_is_null(value)) /* null is no allocation */
+        if (value && !json_is_null(value))
             json_object_set_new(object, keys[i], value);
     }
     *out = MOVE(object);

@@ -3,6 +3,7 @@
 
 #include "base/usage.h"
 #include "harness/import/inspect/fields.h"
+#include "harness/import/inspect/log.h"
 
 /* Starts zeroed. */
 struct inspect_sample {
@@ -23,7 +24,7 @@ struct span sample_text(const struct inspect_sample *sample, const json_t *value
 /* One of Inspect's counts of tokens, as picket counts. */
 struct usage usage_of(const json_t *usage);
 /* These add to `work`, which imports.h describes. `start` is when the sample began. The first numbers the replies with
- * their turns, and fails once it has made more than `*allowance` bytes of text. */
-int sample_add_transcript(const struct inspect_sample *sample, double start, int64_t *allowance, json_t *work,
-                          struct error *err);
+ * their turns, and fails once it has made more text than is allowed. */
+int sample_add_transcript(const struct inspect_sample *sample, double start, struct log_allowance *allowance,
+                          json_t *work, struct error *err);
 void sample_add_usage(const struct inspect_sample *sample, double start, json_t *work);

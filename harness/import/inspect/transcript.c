@@ -1,12 +1,11 @@
 /* A sample's messages and calls, with the times and tokens that its events give them. */
-#include "harness/import/inspect/log.h"
 #include "harness/import/inspect/sample.h"
 
 enum { LARGEST_TRANSCRIPT = 256 << 20 };
 
 struct transcript {
     const struct inspect_sample *sample;
-    int64_t *allowance;
+    struct log_allowance *allowance;
     size_t size;
     json_t *messages, *calls;
     json_t *replies;     /* model events, by the id of their message */
@@ -231,8 +230,8 @@ static int add_message(struct transcript *transcript, const json_t *message, str
     return is_reply ? add_calls(transcript, FIELD(message, "tool_calls"), err) : 0;
 }
 
-int sample_add_transcript(const struct inspect_sample *sample, double start, int64_t *allowance, json_t *work,
-                          struct error *err)
+int sample_add_transcript(const struct inspect_sample *sample, double start, struct log_allowance *allowance,
+                          json_t *work, struct error *err)
 {
     scoped(transcript) struct transcript transcript = {
         .sample = sample,
