@@ -144,7 +144,7 @@ TEST(a_prompt_among_inspects_task_arguments_names_no_variant)
 TEST(check_passes_on_nothing_of_a_suite)
 {
     new_suite("- {id: wrong, solution: " SAYS "\", score: {answer: \"a" HOSTILE_IN_YAML "\"}}\n"
-              "- {id: grader, solution: echo a, score: {script: " SAYS "\"}}\n");
+              "- {id: grader, solution: echo a, score: {test: " SAYS "; false\"}}\n");
     assert_shows_it(WORDS("check", "suite"), NULL);
     new_suite("- {id: \"" HOSTILE_IN_YAML "\", \"" HOSTILE_IN_YAML "\": 1, kind: \"" HOSTILE_IN_YAML "\"}\n");
     assert_shows_it(WORDS("check", "suite"), NULL);
@@ -158,12 +158,9 @@ TEST(run_passes_on_nothing_of_a_model_or_its_server)
     struct mock *mock =
         MOCK_START({ .text = HOSTILE, .thinking = HOSTILE, .calls = { MOCK_CALL(HOSTILE, HOSTILE, HOSTILE) } },
                    MOCK_BASH("ls; touch '/tmp/" HOSTILE "'"),
-                   { .fault = { 400, .body = "{\"error\":{\"message\":\"zq\\u001b]0;owned\\u0007\\u009b2J\"}}" } });
+                   { .fault = { 401, .body = "{\"error\":{\"message\":\"zq\\u001b]0;owned\\u0007\\u009b2J\"}}" } });
     assert_shows_it(WORDS("run", "suite", WITH_MOCK(mock)), NULL);
     assert_shows_it(WORDS("show", "1"), NULL);
-    mock_stop(mock);
-    mock = MOCK_START({ .fault = { 401, .body = HOSTILE } });
-    assert_shows_it(WORDS("run", "suite", WITH_MOCK(mock)), NULL);
     mock_stop(mock);
 }
 

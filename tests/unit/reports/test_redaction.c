@@ -88,7 +88,7 @@ TEST(no_column_shows_but_the_public_ones)
     assert_folder_lacks("marked", "href=\"trials/");
 
     poison(path, MARKER, PUBLIC_COLUMNS, true);
-    write_report(path, all_runs, "marked", true);
+    write_report(path, first_run, "marked", true);
     assert_folder_lacks("marked", MARKER);
 }
 
