@@ -67,7 +67,7 @@ struct agent_outcome {
     double worked_seconds; /* only a person's: NAN unless they came to an end */
 };
 
-/* Returns once the agent stops. A failure is ours or the API's, with the codes of conversation_ask, and `*out` then
+/* Returns once the agent stops. A failure is ours or the API's, with the codes of conversation_next, and `*out` then
  * holds what happened up to it. `*out` starts zeroed. */
 int agent_run(const struct agent_spec *spec, struct agent_outcome *out, struct error *err);
 void agent_outcome_drop(struct agent_outcome *outcome);

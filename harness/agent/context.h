@@ -21,7 +21,7 @@ struct context {
 struct context context_start(const struct agent *agent);
 void context_drop(struct context *context);
 
-/* Before each request: compacts the history if need be. That may stop the agent. Fails as conversation_ask does. */
+/* Before each request: compacts the history if need be. That may stop the agent. Fails as conversation_next does. */
 int context_make_room(struct agent *agent, struct error *err);
 /* After each: returns 1 if the reply is a turn, and 0 if the request was too long, which may stop the agent. Fails if
  * the server cut the prompt. */

@@ -32,7 +32,7 @@ int agent_ask(struct agent *agent, const struct aside *aside, struct reply *out,
     int64_t asked_at = clock_ms(), deadline = agent_deadline(agent);
     sandbox_step_away(agent->spec->sandbox);
     int status = aside ? conversation_ask_aside(agent->conversation, aside, deadline, out, err)
-                       : conversation_ask(agent->conversation, deadline, out, err);
+                       : conversation_next(agent->conversation, deadline, out, err);
     sandbox_come_back(agent->spec->sandbox);
     agent->waited_ms += clock_ms() - asked_at;
     if (status < 0 && status != -ECANCELED) { /* a halt meanwhile is the trial's end, whatever became of the request */

@@ -27,5 +27,5 @@ struct attempt {
     int cancel_fd;
 };
 
-/* Fails as conversation_ask does, with no secret in the text. `*setback` is always written. */
+/* Fails as conversation_next does, with no secret in the text. `*setback` is always written. */
 int attempt_make(const struct attempt *attempt, struct answer *out, struct setback *setback, struct error *err);

@@ -30,5 +30,5 @@ struct question {
     int64_t deadline;
 };
 
-/* Fails as conversation_ask does. `*out` is written only on success. */
+/* Fails as conversation_next does. `*out` is written only on success. */
 int endpoint_ask(struct endpoint *endpoint, const struct question *question, struct answer *out, struct error *err);

@@ -155,7 +155,7 @@ int may_ask(int64_t deadline, struct error *err)
     return 0;
 }
 
-int conversation_ask(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err)
+int conversation_next(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err)
 {
     return may_ask(deadline, err) < 0 ? error_status(err) : conversation->ops->next(conversation, deadline, out, err);
 }

@@ -159,7 +159,7 @@ void conversation_add_result(struct conversation *conversation, const struct too
  * Fails with -ETIME      at the deadline, while a request is under way: the model was too slow -ECANCELED  on an
  * interruption -EACCES     if no trial of this model can succeed (a bad key, an unknown model, a spent quota); every
  * later call on that model then fails at once in the same way another     if this try is lost, or the meter's own */
-int conversation_ask(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err);
+int conversation_next(struct conversation *conversation, int64_t deadline, struct reply *out, struct error *err);
 
 /* The history, ready for the next request, for compaction to measure and shorten. NULL for a scripted model. */
 struct dialogue *conversation_dialogue(struct conversation *conversation);
@@ -171,7 +171,7 @@ struct aside {
     struct buffer *encoded_reply; /* gets a reply without calls, for dialogue_replace_turns */
 };
 
-/* As conversation_ask, for a conversation with a dialogue. The reply's calls are not checked, and must not be run. */
+/* As conversation_next, for a conversation with a dialogue. The reply's calls are not checked, and must not be run. */
 int conversation_ask_aside(struct conversation *conversation, const struct aside *aside, int64_t deadline,
                            struct reply *out, struct error *err);
 

@@ -37,5 +37,5 @@ struct model *scripted_open(const char *name);
 int remote_open(const struct vendor *vendor, const char *name, const struct model_options *options, struct model **out,
                 struct error *err);
 
-/* Fails as conversation_ask does, on an interruption or past the deadline. */
+/* Fails as conversation_next does, on an interruption or past the deadline. */
 int may_ask(int64_t deadline, struct error *err);

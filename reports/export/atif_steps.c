@@ -1,6 +1,6 @@
 #include "reports/export/atif_steps.h"
 
-#include "reports/conversation.h"
+#include "reports/entries.h"
 
 #include <math.h>
 #include <string.h>
@@ -215,9 +215,9 @@ static void add_result(json_t *step, const char *id, struct span content, json_t
     append_to(json_object_get(step, "observation"), "results", result);
 }
 
-static void add_tool_entry(struct stepper *stepper, const struct conversation *conversation)
+static void add_tool_entry(struct stepper *stepper, const struct entries *entries)
 {
-    const struct entry *entry = &conversation->entry;
+    const struct entry *entry = &entries->entry;
     if (!entry->call) {
         json_t *step = stepper->agent_step ? stepper->agent_step : add_step(stepper, "system", span_of(""), entry->at);
         add_result(step, NULL, entry->text, json_pack("{ss?}", "given_id", entry->call_id));
@@ -225,11 +225,11 @@ static void add_tool_entry(struct stepper *stepper, const struct conversation *c
     }
     json_t *step = stepper->agent_step ? stepper->agent_step : add_agent_step(stepper, span_of(""), entry->at);
     if (!stepper->calls) {
-        stepper->call_count = conversation->call_count;
+        stepper->call_count = entries->call_count;
         stepper->calls = must_calloc(stepper->call_count, sizeof *stepper->calls);
     }
     scoped(heap) char *id = take_call_id(stepper->call_ids, entry->call->call_id);
-    stepper->calls[entry->call - conversation->calls] =
+    stepper->calls[entry->call - entries->calls] =
         (struct held_call){ step, describe_call(entry->call, id, entry->has_message) };
     if (entry->has_message)
         add_result(step, id, entry->text, describe_ending(entry->call));
@@ -258,16 +258,16 @@ long long atif_write_steps(FILE *out, const struct rows *trial, json_t *step_of_
         .call_ids = must_have(json_object()), .steps = must_have(json_array())
     };
     read_bills(&stepper, trial);
-    scoped(conversation) struct conversation conversation =
-        conversation_open(trial->source, row_integer(trial, "id"), row_integer(trial, "tries"));
-    while (conversation_next(&conversation)) {
-        if (conversation.entry.turn != stepper.turn)
+    scoped(entries) struct entries entries =
+        entries_open(trial->source, row_integer(trial, "id"), row_integer(trial, "tries"));
+    while (entries_next(&entries)) {
+        if (entries.entry.turn != stepper.turn)
             write_turn(&stepper);
-        stepper.turn = conversation.entry.turn;
-        if (text_equal(conversation.entry.role, "tool"))
-            add_tool_entry(&stepper, &conversation);
+        stepper.turn = entries.entry.turn;
+        if (text_equal(entries.entry.role, "tool"))
+            add_tool_entry(&stepper, &entries);
         else
-            add_message(&stepper, &conversation.entry);
+            add_message(&stepper, &entries.entry);
     }
     if (stepper.count == 0) { /* the format asks for one step at least */
         json_t *step = add_step(&stepper, "system", span_of("picket holds no transcript of this trial."), NULL);

@@ -1,5 +1,5 @@
 /* A try's conversation as Inspect's messages and events. */
-#include "reports/conversation.h"
+#include "reports/entries.h"
 #include "reports/export/inspect.h"
 
 #include <limits.h>
@@ -145,9 +145,9 @@ static void add_model_event(struct telling *telling, const struct entry *entry, 
     telling->unsent = must_have(json_array());
 }
 
-static void add_reply(struct telling *telling, const struct conversation *conversation)
+static void add_reply(struct telling *telling, const struct entries *entries)
 {
-    const struct entry *entry = &conversation->entry;
+    const struct entry *entry = &entries->entry;
     json_t *content = json_text(entry->text);
     if (entry->reasoning.length > 0)
         content = PACK("[{ssso}{ssso}]", "type", "reasoning", "reasoning", json_text(entry->reasoning), "type", "text",
@@ -156,9 +156,9 @@ static void add_reply(struct telling *telling, const struct conversation *conver
     json_object_set_new(message, "source", json_string(entry->turn > 0 ? "generate" : "input"));
     if (entry->turn == 0)
         return;
-    json_t *calls = conversation->call_count > 0 ? must_have(json_array()) : NULL;
-    for (size_t i = 0; i < conversation->call_count; i++)
-        json_array_append_new(calls, call_of(&conversation->calls[i]));
+    json_t *calls = entries->call_count > 0 ? must_have(json_array()) : NULL;
+    for (size_t i = 0; i < entries->call_count; i++)
+        json_array_append_new(calls, call_of(&entries->calls[i]));
     json_object_set_new(message, "tool_calls", calls);
     json_object_set_new(message, "model", json_string(telling->served));
     add_model_event(telling, entry, message);
@@ -243,13 +243,12 @@ void inspect_add_transcript(json_t *sample, const struct rows *trial, const json
     load_requests(&telling, trial);
     inspect_add_event(sample, "span_begin", "agent", start,
                       PACK("{ssssss}", "id", "agent", "type", "solvers", "name", "solvers"));
-    scoped(conversation) struct conversation conversation =
-        conversation_open(trial->source, row_integer(trial, "id"), telling.try);
-    while (conversation_next(&conversation)) {
-        const struct entry *entry = &conversation.entry;
+    scoped(entries) struct entries entries = entries_open(trial->source, row_integer(trial, "id"), telling.try);
+    while (entries_next(&entries)) {
+        const struct entry *entry = &entries.entry;
         add_findings(&telling, entry->turn);
         if (text_equal(entry->role, "assistant"))
-            add_reply(&telling, &conversation);
+            add_reply(&telling, &entries);
         else if (text_equal(entry->role, "tool"))
             add_result(&telling, entry);
         else

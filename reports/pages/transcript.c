@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "base/units.h"
-#include "reports/conversation.h"
+#include "reports/entries.h"
 #include "reports/pages/trial.h"
 
 #include <limits.h>
@@ -175,10 +175,10 @@ static void write_stray_evidence(FILE *out, struct evidence *evidence, long long
 }
 
 /* What names no command, such as a finding on the submission, is the doing of a turn's only call or of its `submit`. */
-static long long last_command_of(const struct conversation *conversation, const struct entry_call *call)
+static long long last_command_of(const struct entries *entries, const struct entry_call *call)
 {
-    bool is_last = call == &conversation->calls[conversation->call_count - 1];
-    return is_last && (conversation->call_count == 1 || text_equal(call->tool, "submit")) ? LAST : call->command;
+    bool is_last = call == &entries->calls[entries->call_count - 1];
+    return is_last && (entries->call_count == 1 || text_equal(call->tool, "submit")) ? LAST : call->command;
 }
 
 static void begin_turn(FILE *out, long long try, long long turn, const struct evidence *evidence)
@@ -198,15 +198,15 @@ static void begin_turn(FILE *out, long long try, long long turn, const struct ev
         html(out, "Turn %lld</a></h3>\n", turn);
 }
 
-static void write_turn(FILE *out, struct conversation *conversation, struct evidence *evidence, long long turn)
+static void write_turn(FILE *out, struct entries *entries, struct evidence *evidence, long long turn)
 {
-    for (; conversation->present && conversation->entry.turn == turn; conversation_next(conversation)) {
-        const struct entry_call *call = conversation->entry.call;
+    for (; entries->present && entries->entry.turn == turn; entries_next(entries)) {
+        const struct entry_call *call = entries->entry.call;
         if (call)
             write_stray_evidence(out, evidence, turn, call->command - 1);
-        write_entry(out, &conversation->entry);
+        write_entry(out, &entries->entry);
         if (call)
-            write_evidence(out, evidence, turn, last_command_of(conversation, call));
+            write_evidence(out, evidence, turn, last_command_of(entries, call));
     }
     write_stray_evidence(out, evidence, turn, LAST);
 }
@@ -219,15 +219,14 @@ static long long earlier(long long left, long long right)
 void transcript_write(FILE *out, const struct rows *try)
 {
     const long long number = row_integer(try, "try");
-    scoped(conversation) struct conversation conversation =
-        conversation_open(try->source, row_integer(try, "trial"), number);
+    scoped(entries) struct entries entries = entries_open(try->source, row_integer(try, "trial"), number);
     scoped(evidence) struct evidence evidence = evidence_open(try);
-    conversation_next(&conversation);
-    while (conversation.present || evidence.finding.present || evidence.event.present) {
-        long long turn = earlier(conversation.present ? conversation.entry.turn : LAST,
+    entries_next(&entries);
+    while (entries.present || evidence.finding.present || evidence.event.present) {
+        long long turn = earlier(entries.present ? entries.entry.turn : LAST,
                                  earlier(place_of(&evidence.finding, "turn"), place_of(&evidence.event, "turn")));
         begin_turn(out, number, turn, &evidence);
-        write_turn(out, &conversation, &evidence, turn);
+        write_turn(out, &entries, &evidence, turn);
         html(out, "</article>\n");
     }
 }

@@ -80,7 +80,7 @@ static inline void *keep_asking(void *argument)
     conversation_add_user(own, span_of(prompt));
     for (int turn = 0; turn < asker->turns && asker->status == 0; turn++) {
         scoped(reply) struct reply got = { 0 };
-        asker->status = conversation_ask(own, 0, &got, &asker->err);
+        asker->status = conversation_next(own, 0, &got, &asker->err);
         asker->delayed_ms += got.delayed_ms;
     }
     asker->ended_at = clock_ms();

@@ -101,7 +101,7 @@ static inline void connect_to(const char *url, const char *name, const char *set
 static inline int try_until(int64_t deadline)
 {
     reply_drop(&reply);
-    return conversation_ask(conversation, deadline, &reply, &err);
+    return conversation_next(conversation, deadline, &reply, &err);
 }
 
 /* Gets the next reply. The request must be one that the API accepts. */

@@ -262,7 +262,7 @@ static void *converse(void *count)
     for (int turn = 0; turn < TURNS; turn++) {
         scoped(reply) struct reply next = { 0 };
         struct error own_err;
-        if (conversation_ask(own, 0, &next, &own_err) < 0 || next.call_count != 1)
+        if (conversation_next(own, 0, &next, &own_err) < 0 || next.call_count != 1)
             break;
         *(int *)count += text_equal(json_get_string(next.calls[0].input, "command"), turn == 0 ? "first" : "later");
         conversation_add_result(own, next.calls, &(struct tool_result){ .text = span_of("ok") });

@@ -25,7 +25,7 @@ static const char *turn(const char *output)
 {
     struct error err;
     scoped(reply) struct reply reply = { 0 };
-    assert_ok(conversation_ask(conversation, 0, &reply, &err));
+    assert_ok(conversation_next(conversation, 0, &reply, &err));
     assert_int_equal(reply.call_count, 1);
     const struct tool_call *call = reply.calls;
     assert_non_null(call->input);
@@ -66,7 +66,7 @@ TEST(a_scripted_model_names_its_script_and_keeps_deadlines)
     assert_string_equal(model_settings(model), "{}");
     struct error err;
     struct reply reply;
-    assert_int_equal(conversation_ask(conversation, 1, &reply, &err), -ETIME);
+    assert_int_equal(conversation_next(conversation, 1, &reply, &err), -ETIME);
 }
 
 int main(void)

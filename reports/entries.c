@@ -1,12 +1,12 @@
-#include "reports/conversation.h"
+#include "reports/entries.h"
 
 #include <limits.h>
 
 #define OF_TRY "trial = :trial AND try = :try"
 
-struct conversation conversation_open(struct source *source, int64_t trial, int64_t try)
+struct entries entries_open(struct source *source, int64_t trial, int64_t try)
 {
-    struct conversation conversation = {
+    struct entries entries = {
         .entry.turn = LLONG_MIN,
         .message_rows = rows_of_try(source,
                                     "SELECT turn, role, text, reasoning, call_id, at, input_tokens, output_tokens"
@@ -17,20 +17,20 @@ struct conversation conversation_open(struct source *source, int64_t trial, int6
                                  " output_bytes, seconds FROM try_tool_calls WHERE " OF_TRY " ORDER BY turn, id",
                                  trial, try),
     };
-    rows_next(&conversation.message_rows);
-    rows_next(&conversation.call_rows);
-    return conversation;
+    rows_next(&entries.message_rows);
+    rows_next(&entries.call_rows);
+    return entries;
 }
 
-static void forget_calls(struct conversation *conversation)
+static void forget_calls(struct entries *entries)
 {
-    for (size_t i = 0; i < conversation->call_count; i++) {
-        free(conversation->calls[i].call_id);
-        free(conversation->calls[i].tool);
-        free((char *)conversation->calls[i].arguments.data);
+    for (size_t i = 0; i < entries->call_count; i++) {
+        free(entries->calls[i].call_id);
+        free(entries->calls[i].tool);
+        free((char *)entries->calls[i].arguments.data);
     }
-    free(MOVE(conversation->calls));
-    conversation->call_count = conversation->first_open = 0;
+    free(MOVE(entries->calls));
+    entries->call_count = entries->first_open = 0;
 }
 
 static struct entry_call read_call(const struct rows *row)
@@ -57,34 +57,34 @@ static long long waiting_turn(const struct rows *rows)
     return rows->present ? row_integer(rows, "turn") : LLONG_MAX;
 }
 
-static void begin_turn(struct conversation *conversation)
+static void begin_turn(struct entries *entries)
 {
-    struct rows *calls = &conversation->call_rows;
-    long long of_message = waiting_turn(&conversation->message_rows), of_call = waiting_turn(calls);
-    conversation->entry.turn = of_message < of_call ? of_message : of_call;
-    forget_calls(conversation);
-    for (; calls->present && waiting_turn(calls) == conversation->entry.turn; rows_next(calls))
-        *ARRAY_PUSH(conversation->calls, conversation->call_count) = read_call(calls);
+    struct rows *calls = &entries->call_rows;
+    long long of_message = waiting_turn(&entries->message_rows), of_call = waiting_turn(calls);
+    entries->entry.turn = of_message < of_call ? of_message : of_call;
+    forget_calls(entries);
+    for (; calls->present && waiting_turn(calls) == entries->entry.turn; rows_next(calls))
+        *ARRAY_PUSH(entries->calls, entries->call_count) = read_call(calls);
 }
 
 /* Models repeat ids, so the nth answer to an id within a turn belongs to the nth call with it. */
-static const struct entry_call *answer_call(struct conversation *conversation, const char *call_id)
+static const struct entry_call *answer_call(struct entries *entries, const char *call_id)
 {
-    for (size_t i = conversation->first_open; i < conversation->call_count; i++) {
-        struct entry_call *call = &conversation->calls[i];
+    for (size_t i = entries->first_open; i < entries->call_count; i++) {
+        struct entry_call *call = &entries->calls[i];
         if (call->answered || !text_equal(call->call_id, call_id))
             continue;
         call->answered = true;
-        conversation->first_open += i == conversation->first_open;
+        entries->first_open += i == entries->first_open;
         return call;
     }
     return NULL;
 }
 
-static bool take_message(struct conversation *conversation)
+static bool take_message(struct entries *entries)
 {
-    const struct rows *row = &conversation->message_rows;
-    struct entry *entry = &conversation->entry;
+    const struct rows *row = &entries->message_rows;
+    struct entry *entry = &entries->entry;
     if (!row->present || waiting_turn(row) != entry->turn)
         return false;
     *entry = (struct entry){
@@ -99,17 +99,17 @@ static bool take_message(struct conversation *conversation)
         .output_tokens = row_optional_count(row, "output_tokens"),
     };
     if (text_equal(entry->role, "tool"))
-        entry->call = answer_call(conversation, entry->call_id);
+        entry->call = answer_call(entries, entry->call_id);
     return true;
 }
 
-static bool take_unanswered_call(struct conversation *conversation)
+static bool take_unanswered_call(struct entries *entries)
 {
-    while (conversation->first_open < conversation->call_count) {
-        const struct entry_call *call = &conversation->calls[conversation->first_open++];
+    while (entries->first_open < entries->call_count) {
+        const struct entry_call *call = &entries->calls[entries->first_open++];
         if (call->answered)
             continue;
-        conversation->entry = (struct entry){
+        entries->entry = (struct entry){
             call->turn, "tool", .call_id = call->call_id, .input_tokens = -1, .output_tokens = -1, .call = call,
         };
         return true;
@@ -117,21 +117,21 @@ static bool take_unanswered_call(struct conversation *conversation)
     return false;
 }
 
-bool conversation_next(struct conversation *conversation)
+bool entries_next(struct entries *entries)
 {
-    if (conversation->present && conversation->entry.has_message)
-        rows_next(&conversation->message_rows);
-    while (!take_message(conversation) && !take_unanswered_call(conversation)) {
-        if (!conversation->message_rows.present && !conversation->call_rows.present)
-            return conversation->present = false;
-        begin_turn(conversation);
+    if (entries->present && entries->entry.has_message)
+        rows_next(&entries->message_rows);
+    while (!take_message(entries) && !take_unanswered_call(entries)) {
+        if (!entries->message_rows.present && !entries->call_rows.present)
+            return entries->present = false;
+        begin_turn(entries);
     }
-    return conversation->present = true;
+    return entries->present = true;
 }
 
-void conversation_drop(struct conversation *conversation)
+void entries_drop(struct entries *entries)
 {
-    forget_calls(conversation);
-    rows_drop(&conversation->message_rows);
-    rows_drop(&conversation->call_rows);
+    forget_calls(entries);
+    rows_drop(&entries->message_rows);
+    rows_drop(&entries->call_rows);
 }

@@ -28,7 +28,7 @@ struct entry {
     const struct entry_call *call; /* NULL unless the role is tool, and then only for an answer to no known call */
 };
 
-struct conversation {
+struct entries {
     bool present; /* there is an entry to read */
     struct entry entry;
     /* All the calls of the entry's turn, in the order in which the model made them. They hold until the turn ends. */
@@ -39,7 +39,7 @@ struct conversation {
     size_t first_open; /* every call before it has been an entry */
 };
 
-struct conversation conversation_open(struct source *source, int64_t trial, int64_t try);
+struct entries entries_open(struct source *source, int64_t trial, int64_t try);
 /* Moves to the next entry, which holds until the one after. Calls that got no answer come at the end of their turn. */
-bool conversation_next(struct conversation *conversation);
-void conversation_drop(struct conversation *conversation);
+bool entries_next(struct entries *entries);
+void entries_drop(struct entries *entries);
