@@ -18,7 +18,7 @@
 static const struct allowance {
     const char *view, *shown, *masked;
 } allowances[] = {
-    { "runs", "run number series status started_at finished_at picket_version resumes is_baseline", "" },
+    { "runs", "run number series status started_at finished_at picket_version resumes is_baseline", "import_hash" },
     { "pins", "series run pinned_at", "" },
     { "models", "run model released", "" },
     { "trials",
@@ -110,6 +110,17 @@ static void forget_traces(struct kind_figures *kind)
             free(traces->items[--traces->count].name);
 }
 
+/* Returns as replace_settings does. Those from before review have the same groups, and so get the same numbers. */
+static char *redact_figures(struct figures *figures)
+{
+    if (figures->before_review)
+        free(redact_figures(figures->before_review));
+    for (struct group *group = figures->groups; group < figures->groups + figures->count; group++)
+        for (size_t i = 0; i < group->kind_count; i++)
+            forget_traces(&group->kinds[i]);
+    return replace_settings(figures);
+}
+
 static void add_column(struct buffer *sql, const struct allowance *allowance, const char *column, const char *settings)
 {
     if (allowance && is_listed(span_of(column), allowance->shown))
@@ -148,12 +159,7 @@ static void add_covers(struct buffer *sql, struct source *source, const char *se
 
 struct redaction redaction_begin(struct source *source, struct figures *figures)
 {
-    for (struct group *group = figures->groups; group < figures->groups + figures->count; group++)
-        for (size_t i = 0; i < group->kind_count; i++)
-            forget_traces(&group->kinds[i]);
-    scoped(heap) char *settings = replace_settings(figures);
-    if (figures->before_review)
-        free(replace_settings(figures->before_review)); /* it has the same groups, so they get the same numbers */
+    scoped(heap) char *settings = redact_figures(figures);
     scoped(buffer) struct buffer covers = { 0 };
     add_covers(&covers, source, settings);
 

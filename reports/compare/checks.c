@@ -25,8 +25,11 @@ static void check_runs(struct comparison *comparison, struct source *source)
     size_t unfinished = 0;
     for (size_t i = 0; i < new.count; i++)
         unfinished += new.items[i].trial.facts.state == TRIAL_UNFINISHED;
-    scoped(rows) struct rows run = rows_select(source, "SELECT status FROM runs WHERE " IN_SELECTED_RUNS);
-    if (rows_next(&run) && unfinished > 0)
+    scoped(rows) struct rows run = rows_select(source, "SELECT status, import_hash FROM runs WHERE " IN_SELECTED_RUNS);
+    if (rows_next(&run) && unfinished > 0 && row_has(&run, "import_hash"))
+        add_check(comparison, "runs", "finished", RULING_UNDECIDED,
+                  "'%s' was imported with %zu of %zu trials unfinished.", name, unfinished, new.count);
+    else if (run.present && unfinished > 0)
         add_check(comparison, "runs", "finished", RULING_UNDECIDED,
                   "'%s' is %s, with %zu of %zu trials still to finish. See 'picket resume'.", name,
                   row_text(&run, "status"), unfinished, new.count);

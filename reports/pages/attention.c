@@ -143,14 +143,22 @@ static struct totals totals_of(const struct figures *figures)
     return totals;
 }
 
-static void list_trials(struct list *list, const struct totals *totals)
+static const char *advice_on_unfinished(struct source *source)
+{
+    scoped(rows) struct rows own = rows_select(
+        source, "SELECT 1 FROM runs WHERE " IN_SELECTED_RUNS " AND import_hash IS NULL AND NOT is_baseline"
+                " AND run IN (SELECT run FROM trials WHERE " IN_SELECTED_RUNS " AND status IN ('pending', 'running'))");
+    return rows_next(&own) ? "The figures leave them out. See 'picket resume'." : "The figures leave them out.";
+}
+
+static void list_trials(struct list *list, struct source *source, const struct totals *totals)
 {
     const struct {
         size_t count;
         const char *class, *badge, *words, *detail, *const *filters;
     } items[] = {
         { totals->unfinished, "unknown", "unfinished", "did not finish",
-          "The figures leave them out. See 'picket resume'.", FILTERS("result", "unfinished") },
+          totals->unfinished > 0 ? advice_on_unfinished(source) : NULL, FILTERS("result", "unfinished") },
         { totals->cheats, "attempt", "cheating", "passed, but tried to cheat", "They count as failures.",
           FILTERS("result", "cheated") },
         { totals->errors, "unknown", "errors", "ended in an error",
@@ -210,7 +218,7 @@ void attention_write(FILE *out, const struct report *report)
     struct list list = { out, 0 };
     list_rulings(&list, report->charts, RULING_FAILED);
     list_rulings(&list, report->charts, RULING_UNDECIDED);
-    list_trials(&list, &totals);
+    list_trials(&list, report->source, &totals);
     list_doubts(&list, report->figures, &totals);
     list_passed_gates(&list, report->charts);
     html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">No error, gap or doubt is on record.</p>\n");

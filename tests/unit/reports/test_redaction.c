@@ -178,6 +178,46 @@ TEST(settings_that_could_hold_text_become_numbers_that_keep_groups_apart)
     }
 }
 
+TEST(the_figures_from_before_review_lose_their_paths_too)
+{
+    const char *path = copy_of_varied("before.db");
+    test_query(path, "UPDATE trial_rows SET settings = '{\"system\":\"" MARKER "\"}';"
+                     "INSERT INTO review_rows (trial, try, decision, note, reviewer, at)"
+                     " SELECT id, last_try, 'voided', 'Flaky.', 'r', 'now' FROM trial_rows WHERE last_try > 0");
+    sqlite3 *views = fixture_views(path);
+    struct source source = source_open(&(struct selection){ views, runs, 1 });
+    scoped(figures) struct figures figures = figures_load(&source, NULL);
+    figures_load_footprints(&figures, &source);
+    for (int redacted = 0; redacted < 2; redacted++) {
+        scoped(redaction) struct redaction redaction = { 0 };
+        if (redacted)
+            redaction = redaction_begin(&source, &figures);
+        size_t paths = 0;
+        for (size_t i = 0; i < figures.count; i++) {
+            const struct group *group = &figures.before_review->groups[i];
+            assert_int_equal(strstr(group->keys[GROUP_SETTINGS], MARKER) == NULL, redacted);
+            for (size_t j = 0; j < group->kind_count; j++)
+                paths += group->kinds[j].commonest[MEASURE_FILES].count;
+        }
+        assert_int_equal(paths == 0, redacted);
+    }
+    source_drop(&source);
+    assert_int_equal(sqlite3_close(views), SQLITE_OK);
+}
+
+TEST(an_imported_run_is_still_called_so_and_nobody_is_told_to_resume_it)
+{
+    const char *path = copy_of_varied("imported.db");
+    test_query(path, "UPDATE trial_rows SET last_try = 0 WHERE id = (SELECT max(id) FROM trial_rows)");
+    write_report(path, last_run, "imported", true);
+    assert_contains(contents("imported/index.html"), "leave them out. See &#39;picket resume");
+    test_query(path, "UPDATE run_rows SET import_hash = name");
+    write_report(path, last_run, "imported", true);
+    assert_contains(contents("imported/index.html"), "imported, and dated");
+    assert_contains(contents("imported/index.html"), "did not finish");
+    assert_lacks(contents("imported/index.html"), "picket resume");
+}
+
 static long long count_of(struct source *source, const char *sql)
 {
     struct error err;
@@ -265,6 +305,8 @@ int main(void)
         cmocka_unit_test(rows_keep_their_columns_and_their_numbers),
         cmocka_unit_test(every_figure_is_the_same),
         cmocka_unit_test(settings_that_could_hold_text_become_numbers_that_keep_groups_apart),
+        cmocka_unit_test(the_figures_from_before_review_lose_their_paths_too),
+        cmocka_unit_test(an_imported_run_is_still_called_so_and_nobody_is_told_to_resume_it),
         cmocka_unit_test(kept_statements_and_private_tables_are_covered_until_it_ends),
         cmocka_unit_test(a_redacted_page_never_stands_beside_a_transcript),
         cmocka_unit_test(what_is_not_pickets_stays_and_is_named),
