@@ -98,13 +98,20 @@ static void write_change(FILE *out, const struct rows *change, bool is_in_view, 
     html(out, has_diff && has_file ? "</details></details>\n" : "</details>\n");
 }
 
+/* No index has the paths, and SQLite would join them in quadratic time, so the two sides are paired by sorting. */
+// clang-format off
+static const char changes_sql[] =
+    "SELECT c.*, file, hash FROM ("
+    "    SELECT max(changed) AS changed, max(file) AS file, max(hash) AS hash FROM ("
+    "        SELECT " EXACT_PATH " AS exact, id AS changed, NULL AS file, NULL AS hash FROM try_file_changes WHERE " OF_TRY
+    "        UNION ALL SELECT " EXACT_PATH ", NULL, id, hash FROM try_files WHERE type <> 'folder' AND " OF_TRY
+    "    ) GROUP BY exact"
+    ") CROSS JOIN try_file_changes AS c ON c.id = changed ORDER BY change = 'added', path, id";
+// clang-format on
+
 static void write_changes(FILE *out, const struct rows *try, size_t *room)
 {
-    scoped(rows) struct rows change = rows_of_this_try(
-        try, "WITH graded AS MATERIALIZED (SELECT id AS file, hash, " EXACT_PATH " AS exact FROM try_files"
-             "                             WHERE " OF_TRY " AND type <> 'folder')"
-             " SELECT c.*, file, hash FROM try_file_changes AS c LEFT JOIN graded ON exact = " EXACT_PATH
-             " WHERE " OF_TRY " ORDER BY change = 'added', path, id");
+    scoped(rows) struct rows change = rows_of_this_try(try, changes_sql);
     size_t count = 0;
     for (; rows_next(&change); count++) {
         if (count == 0)
