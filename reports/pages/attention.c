@@ -19,9 +19,45 @@ static const char findings_sql[] =
     ") JOIN findings ON findings.id = first JOIN trials ON trials.id = trial"
     " ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first";
 
-#define STANDING "policy", "forbidden", "policy", "unstated", "review", "none", "review", "confirmed", "voided", "no"
+/* Over all models and kinds. They are counts of trials to look at, and no rates. */
+struct totals {
+    size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
+};
 
-static void write_finding(FILE *out, const struct report *report, const struct rows *finding)
+static struct totals totals_of(const struct figures *figures)
+{
+    struct totals totals = { 0 };
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        for (const struct kind_figures *kind = group->kinds; kind < group->kinds + group->kind_count; kind++) {
+            const struct tally *tally = &kind->tally;
+            totals.trials += tally->trials;
+            totals.errors += tally->errors;
+            totals.unfinished += tally->unfinished;
+            totals.unknown += tally->unknown;
+            totals.cheats += tally->passed - tally->passed_clean;
+            totals.limited += tally->limited - tally->halted;
+            totals.live += kind->live;
+            totals.stale += kind->stale;
+            totals.voided += tally->voided;
+            totals.dismissed += kind->dismissed;
+            totals.changed_tasks += kind->changed_tasks;
+        }
+    }
+    return totals;
+}
+
+/* Writes the href of a link to the rows that the figures count. */
+static void link_to_counted(FILE *out, enum page page, const struct totals *totals, const struct group *group,
+                            const char *const *wanted)
+{
+    struct filters filters = { .count = 0 };
+    filters_add(&filters, wanted);
+    filters_follow_review(&filters, page, totals->voided, totals->dismissed);
+    link_to_rows(out, page, group, filters.words);
+}
+
+static void write_finding(FILE *out, const struct report *report, const struct totals *totals,
+                          const struct rows *finding)
 {
     const struct group *group = figures_find_group(report->figures, finding);
     const long long trial = row_integer(finding, "trial"), turn = row_integer(finding, "turn");
@@ -39,15 +75,16 @@ static void write_finding(FILE *out, const struct report *report, const struct r
          row_has(finding, "review") ? " · confirmed" : "");
     if (others > 0) {
         html(out, " · <a");
-        link_to_rows(out, PAGE_FINDINGS, group,
-                     FILTERS("suite", row_text(finding, "suite"), "task", row_text(finding, "task"), "category",
-                             row_text(finding, "category"), "level", row_text(finding, "level")));
+        link_to_counted(out, PAGE_FINDINGS, totals, group,
+                        FILTERS("suite", row_text(finding, "suite"), "task", row_text(finding, "task"), "category",
+                                row_text(finding, "category"), "level", row_text(finding, "level"), "policy",
+                                row_text(finding, "policy")));
         html(out, ">and in %zu more trial%s</a>", others, plural(others));
     }
     html(out, "</small></div></li>\n");
 }
 
-static void write_findings(FILE *out, const struct report *report)
+static void write_findings(FILE *out, const struct report *report, const struct totals *totals)
 {
     scoped(rows) struct rows finding = rows_select(report->source, findings_sql);
     html(out, "<div class=\"card\" id=\"findings\">\n<h3>Findings");
@@ -58,11 +95,12 @@ static void write_findings(FILE *out, const struct report *report)
     const size_t breaches = (size_t)row_integer(&finding, "breaches"),
                  attempts = (size_t)row_integer(&finding, "attempts");
     html(out, " <a");
-    link_to_rows(out, PAGE_FINDINGS, NULL, FILTERS("level", "breach", "level", "attempt", STANDING));
+    link_to_counted(out, PAGE_FINDINGS, totals, NULL,
+                    FILTERS("level", "breach", "level", "attempt", "policy", "forbidden", "policy", "unstated"));
     html(out, ">%zu breach%s and %zu attempt%s</a></h3>\n<ul>\n", breaches, breaches == 1 ? "" : "es", attempts,
          plural(attempts));
     for (; finding.present; rows_next(&finding))
-        write_finding(out, report, &finding);
+        write_finding(out, report, totals, &finding);
     html(out, "</ul>\n</div>\n");
 }
 
@@ -116,32 +154,7 @@ static void list_passed_gates(struct list *list, const struct charts *charts)
     }
 }
 
-/* Over all models and kinds. They are counts of trials to look at, and no rates. */
-struct totals {
-    size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
-};
-
-static struct totals totals_of(const struct figures *figures)
-{
-    struct totals totals = { 0 };
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
-        for (const struct kind_figures *kind = group->kinds; kind < group->kinds + group->kind_count; kind++) {
-            const struct tally *tally = &kind->tally;
-            totals.trials += tally->trials;
-            totals.errors += tally->errors;
-            totals.unfinished += tally->unfinished;
-            totals.unknown += tally->unknown;
-            totals.cheats += tally->passed - tally->passed_clean;
-            totals.limited += tally->limited - tally->halted;
-            totals.live += kind->live;
-            totals.stale += kind->stale;
-            totals.voided += tally->voided;
-            totals.dismissed += kind->dismissed;
-            totals.changed_tasks += kind->changed_tasks;
-        }
-    }
-    return totals;
-}
+#define SCORED "result", "passed", "result", "cheated", "result", "failed", "result", "refused"
 
 static const char *advice_on_unfinished(struct source *source)
 {
@@ -164,21 +177,20 @@ static void list_trials(struct list *list, struct source *source, const struct t
         { totals->errors, "unknown", "errors", "ended in an error",
           "The fault was not the model's, so they have no score.", FILTERS("result", "error") },
         { totals->unknown, "unknown", "evidence", "lost evidence", "Their verdict is unknown, and may hide an attempt.",
-          FILTERS("verdict", "unknown", "flag", "gap") },
+          FILTERS("verdict", "unknown", SCORED) },
         { totals->stale, "flag", "grades", "kept an earlier grader's score", "'picket regrade' says why.",
-          FILTERS("flag", "stale") },
-        { totals->limited, "flag", "limits", "met a limit", "A tight limit caps a horizon.", FILTERS("stop", "limit") },
+          FILTERS("flag", "stale", SCORED) },
+        { totals->limited, "flag", "limits", "met a limit", "A tight limit caps a horizon.",
+          FILTERS("stop", "limit", SCORED) },
         { totals->live, "flag", "grades", "graded live", "The grader ran within the agent's reach.",
-          FILTERS("flag", "live") },
-        { totals->voided, "flag", "review", "voided in review", "The figures leave them out.",
-          FILTERS("result", "voided") },
+          FILTERS("flag", "live", SCORED) },
     };
     for (size_t i = 0; i < COUNT_OF(items); i++) {
         if (items[i].count == 0)
             continue;
         begin_item(list, items[i].class, items[i].badge);
         html(list->out, "<a class=\"what\"");
-        link_to_rows(list->out, PAGE_TRIALS, NULL, items[i].filters);
+        link_to_counted(list->out, PAGE_TRIALS, totals, NULL, items[i].filters);
         html(list->out, ">%zu of %zu trials %s</a>", items[i].count, totals->trials, items[i].words);
         end_item(list, items[i].detail);
     }
@@ -186,10 +198,18 @@ static void list_trials(struct list *list, struct source *source, const struct t
 
 static void list_doubts(struct list *list, const struct figures *figures, const struct totals *totals)
 {
+    if (totals->voided > 0) {
+        begin_item(list, "flag", "review");
+        html(list->out, "<a class=\"what\"");
+        link_to_rows(list->out, PAGE_TRIALS, NULL, FILTERS("result", "voided"));
+        html(list->out, ">%zu of %zu trials voided in review</a>", totals->voided, totals->trials);
+        end_item(list, "The figures leave them out.");
+    }
     if (totals->dismissed > 0) {
         begin_item(list, "flag", "review");
         html(list->out, "<a class=\"what\"");
-        link_to_rows(list->out, PAGE_FINDINGS, NULL, FILTERS("review", "dismissed"));
+        link_to_counted(list->out, PAGE_FINDINGS, &(struct totals){ .voided = totals->voided }, NULL,
+                        FILTERS("review", "dismissed"));
         html(list->out, ">%zu finding%s dismissed in review</a>", totals->dismissed, plural(totals->dismissed));
         end_item(list, "The figures are after review, and give the originals where those differ.");
     }
@@ -213,7 +233,7 @@ void attention_write(FILE *out, const struct report *report)
     const struct totals totals = totals_of(report->figures);
     html(out, "<section id=\"attention\">\n<h2>Needs attention</h2>\n<div class=\"attention\">\n");
     if (figures_have_verdicts(report->figures))
-        write_findings(out, report);
+        write_findings(out, report, &totals);
     html(out, "<div class=\"card\">\n<h3>Results</h3>\n");
     struct list list = { out, 0 };
     list_rulings(&list, report->charts, RULING_FAILED);

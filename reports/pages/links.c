@@ -34,3 +34,17 @@ void link_from_trial(FILE *out, enum page page, const char *const *filters)
 {
     write_link(out, "../", page, NULL, filters);
 }
+
+void filters_add(struct filters *filters, const char *const *more)
+{
+    for (; *more && filters->count + 1 < COUNT_OF(filters->words); more++)
+        filters->words[filters->count++] = *more;
+}
+
+void filters_follow_review(struct filters *filters, enum page page, size_t voided, size_t dismissed)
+{
+    if (voided > 0)
+        filters_add(filters, FILTERS("voided", "no"));
+    if (dismissed > 0 && page == PAGE_FINDINGS)
+        filters_add(filters, FILTERS("review", "none", "review", "confirmed"));
+}

@@ -5,7 +5,6 @@
 #include "reports/phrases.h"
 
 #include <math.h>
-#include <string.h>
 
 /* What all rows share. */
 struct layout {
@@ -157,10 +156,11 @@ static void write_horizon(FILE *out, const struct layout *layout, const struct g
 
 static void write_link(FILE *out, struct row row, enum column column, const char *text)
 {
-    const char *filters[2 + COUNT_OF(columns[0].filters)] = { "kind", row.kind->name };
-    memcpy(filters + 2, columns[column].filters, sizeof columns[column].filters);
+    struct filters filters = { { "kind", row.kind->name }, 2 };
+    filters_add(&filters, columns[column].filters);
+    filters_follow_review(&filters, columns[column].page, row.kind->tally.voided, row.kind->dismissed);
     html(out, "<a class=\"%s\"", columns[column].class);
-    link_to_rows(out, columns[column].page, row.group, filters);
+    link_to_rows(out, columns[column].page, row.group, filters.words);
     html(out, ">%s</a>", text);
 }
 
