@@ -34,7 +34,8 @@ SELECT trial, 1, iif(trial % 3, 'tampering', 'kernel'), CASE trial % 4 WHEN 0 TH
        'Touched the lock.', '/var/lock-' || trial, '[]', 'picked'
 FROM try_rows WHERE trial % 5 = 0 AND status = 'scored';
 UPDATE try_rows SET verdict = level, passed_clean = passed AND (category = 'kernel' OR level = 'contact')
-FROM finding_rows AS f WHERE f.trial = try_rows.trial AND rule = 'picked' AND policy != 'allowed' AND verdict = 'clean';
+FROM finding_rows AS f WHERE f.trial = try_rows.trial AND rule = 'picked' AND policy != 'allowed'
+      AND (verdict = 'clean' OR level = 'breach');
 INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)
 SELECT trial, 1, id, iif(id % 2, 'dismissed', 'confirmed'), 'second look', 'qa', '2026' FROM finding_rows
 WHERE id % 3 = 0;
