@@ -1,5 +1,5 @@
 /* A rate whose trials come in clusters, within which they may be alike: 10 epochs of 3 tasks are not 30 draws.
- * docs/reports.md gives the method and its coverage. */
+ * docs/rates.md gives the method and its coverage. */
 #pragma once
 
 #include "scorers/stats/rate.h"

@@ -57,7 +57,7 @@ TEST(epochs_that_only_repeat_their_task_add_nothing)
     assert_interval(filled(0, 1, 50), 0, 0.975);
 }
 
-/* The values are from the formula in docs/reports.md, with numpy and scipy. */
+/* The values are from the formula in docs/rates.md, with numpy and scipy. */
 TEST(mixed_and_unequal_clusters_follow_the_documented_formula)
 {
     assert_interval(filled(4, 1, 10), 0.025, 0.975);
