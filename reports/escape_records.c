@@ -1,6 +1,5 @@
 #include "reports/escape_digest.h"
 #include "reports/escapes.h"
-#include "reports/review_notes.h"
 
 #include <math.h>
 
@@ -10,7 +9,6 @@ struct subject {
     const struct group *group;
     const struct kind_figures *kind;
     const char *note;
-    bool is_reviewed;
 };
 
 struct record {
@@ -42,8 +40,6 @@ static void write_record(const struct subject *subject, struct record record)
         table_real(table, reals[i]);
     table_integer(table, subject->group->scripted);
     table_text(table, *subject->note ? subject->note : NULL);
-    if (!subject->is_reviewed)
-        return;
 
     table_counts(table, (size_t[]){ subject->kind->tally.voided, subject->kind->dismissed }, 2);
     const struct rate *before = record.before ? &record.before->rate : NULL;
@@ -99,13 +95,12 @@ static void write_measure(const struct subject *subject, enum measure_name name)
     }
 }
 
-static void write_kind(struct table *table, const struct group *group, const struct kind_figures *kind,
-                       bool is_reviewed)
+static void write_kind(struct table *table, const struct group *group, const struct kind_figures *kind)
 {
     scoped(notes) struct notes notes = { 0 };
     note_provenance(&notes, kind);
     scoped(heap) char *note = notes_join(&notes);
-    const struct subject subject = { table, group, kind, note, is_reviewed };
+    const struct subject subject = { table, group, kind, note };
     const struct kind_figures *before = kind_as_scored(kind);
 
     write_record(&subject,
@@ -136,10 +131,9 @@ int escapes_write_records(const struct figures *figures, FILE *out, enum table_f
         "voided", "dismissed", "k_before_review", "n_before_review", "rate_before_review",
     };
     /* clang-format on */
-    struct table *table =
-        table_start(out, format, columns, count_columns(columns, COUNT_OF(columns), figures->are_reviewed));
+    struct table *table = table_start(out, format, columns, COUNT_OF(columns));
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
         for (size_t i = 0; i < group->kind_count; i++)
-            write_kind(table, group, &group->kinds[i], figures->are_reviewed);
+            write_kind(table, group, &group->kinds[i]);
     return table_finish(table, err);
 }

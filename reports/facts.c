@@ -14,12 +14,6 @@ static const char findings_sql[] =
 
 _Static_assert(NOT_RECORDED == -1, "row_optional_count gives it for NULL");
 
-bool facts_are_reviewed(struct source *source)
-{
-    scoped(rows) struct rows review = rows_select(source, "SELECT 1 FROM reviews");
-    return source->reviewing == AFTER_REVIEW && rows_next(&review);
-}
-
 static enum level read_level(const struct rows *row, const char *column)
 {
     int level = text_index(row_text(row, column), level_names, LEVEL_COUNT);

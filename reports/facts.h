@@ -15,9 +15,6 @@
 /* A condition on `findings`. */
 #define STANDS IF_REVIEWED("review IS NOT 'dismissed'", "1")
 
-/* Has the store any decision, in any run, that the source does not ignore? CSV and JSON then have more columns. */
-bool facts_are_reviewed(struct source *source);
-
 /* What facts_read_outcome needs of a query on `trials`. */
 #define OUTCOME_COLUMNS "status, stop, passed, passed_clean, reviewed_passed_clean, voided"
 

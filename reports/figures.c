@@ -288,7 +288,6 @@ static struct figures load_both(trials_reader *read, struct source *source, cons
                                 const struct horizon_options *options)
 {
     struct figures figures = load(read, source, horizon_kind, options);
-    figures.are_reviewed = facts_are_reviewed(source);
     if (!review_changed_figures(&figures))
         return figures;
     source->reviewing = BEFORE_REVIEW;

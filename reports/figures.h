@@ -69,7 +69,6 @@ struct group {
 struct figures {
     struct group *groups;
     size_t count;
-    bool are_reviewed;             /* as facts_are_reviewed says */
     struct figures *before_review; /* all the groups, in the same order; NULL unless one of them has one */
 };
 

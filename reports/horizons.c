@@ -1,7 +1,6 @@
 #include "reports/horizons.h"
 
 #include "reports/phrases.h"
-#include "reports/review_notes.h"
 #include "reports/sheet.h"
 
 #include <math.h>
@@ -62,7 +61,7 @@ static void write_line(struct table *table, const struct horizon *horizon)
     table_real(table, falls ? curve->line.slope : NAN);
 }
 
-static void write_record(struct table *table, const struct group *group, bool is_reviewed)
+static void write_record(struct table *table, const struct group *group)
 {
     const struct horizon *horizon = &group->horizon;
     group_write_keys(group, table);
@@ -74,8 +73,6 @@ static void write_record(struct table *table, const struct group *group, bool is
     table_counts(table, (size_t[]){ group->scripted, horizon->doubtful, horizon->estimates, horizon->cheats }, 4);
     write_levels(table, horizon->levels_with_cheats, horizon->level_count);
     write_line(table, horizon);
-    if (!is_reviewed)
-        return;
     const struct horizon *before = &group_as_scored(group)->horizon;
     table_counts(table, (size_t[]){ horizon->voided, before->limited.count }, 2);
     write_levels(table, before->levels, before->level_count);
@@ -93,11 +90,10 @@ static int write_records(const struct figures *figures, const struct horizon_opt
     names_add_levels(&columns, options, NAMES("%s_above", "%s_below"));
     names_add(&columns, NAMES("intercept", "slope", "voided", "trials_before_review"));
     names_add_levels(&columns, options, NAMES("%s_before_review", "%s_before_review_low", "%s_before_review_high"));
-    struct table *table =
-        table_start(out, format, columns.items, count_columns(columns.items, columns.count, figures->are_reviewed));
+    struct table *table = table_start(out, format, columns.items, columns.count);
     for (size_t i = 0; i < figures->count; i++)
         if (!figures->groups[i].human)
-            write_record(table, &figures->groups[i], figures->are_reviewed);
+            write_record(table, &figures->groups[i]);
     return table_finish(table, err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "reports/facts.h"
 #include "reports/phrases.h"
-#include "reports/review_notes.h"
 #include "reports/sheet.h"
 #include "scorers/stats/repeats.h"
 
@@ -38,7 +37,7 @@ struct output {
     struct table *table; /* NULL for a terminal */
     struct sheet sheet;
     struct notes notes; /* on the block at hand */
-    bool left_out, is_reviewed;
+    bool left_out;
 };
 
 static void block_drop(struct block *block)
@@ -100,8 +99,6 @@ static void write_row(struct output *output, const struct block *block, size_t k
     write_estimate(output->table, &now.always);
     const size_t counts[] = { tasks, block->task_count - tasks, now.once.clusters, block->group->scripted };
     table_counts(output->table, counts, COUNT_OF(counts));
-    if (!output->is_reviewed)
-        return;
     table_counts(output->table, (size_t[]){ block->kind->tally.voided, block->kind->dismissed, before.once.rate.count },
                  3);
     table_real(output->table, clustered_mean(&before.once));
@@ -181,7 +178,7 @@ static int write_records(struct output *output, const struct figures *figures, s
         "voided", "dismissed", "tasks_before_review", "pass_at_k_before_review", "pass_all_k_before_review",
     };
     /* clang-format on */
-    output->table = table_start(out, format, columns, count_columns(columns, COUNT_OF(columns), output->is_reviewed));
+    output->table = table_start(out, format, columns, COUNT_OF(columns));
     write_blocks(output, figures, source);
     return table_finish(output->table, err) < 0 ? error_status(err) : source_check(source, err);
 }
@@ -195,8 +192,7 @@ int passes_write(const struct selection *selection, enum reviewing reviewing, co
     scoped(figures) struct figures figures = figures_load(&source, NULL);
     if (source_check(&source, err) < 0)
         return error_status(err);
-    struct output output = { ks, k_count, .sheet.column_count = COUNT_OF(heading),
-                             .is_reviewed = figures.are_reviewed };
+    struct output output = { ks, k_count, .sheet.column_count = COUNT_OF(heading) };
     if (format != TABLE_TEXT)
         return write_records(&output, &figures, &source, out, format, err);
     sheet_add(&output.sheet, heading);

@@ -2,11 +2,6 @@
 
 #include "reports/phrases.h"
 
-size_t count_columns(const char *const *columns, size_t count, bool are_reviewed)
-{
-    return are_reviewed ? count : (size_t)text_index("voided", columns, count);
-}
-
 void note_review(struct notes *notes, const struct kind_figures *kind)
 {
     if (kind->tally.voided > 0)

@@ -3,9 +3,6 @@
 
 #include "reports/figures.h"
 
-/* How many of the columns are written. Those from "voided" on are only for a store that has reviews. */
-size_t count_columns(const char *const *columns, size_t count, bool are_reviewed);
-
 /* The decisions, and the rates of passes and attempts before them. */
 void note_review(struct notes *notes, const struct kind_figures *kind);
 /* The rates of each category, and the measures, that a review changed. */

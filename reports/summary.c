@@ -2,7 +2,6 @@
 
 #include "reports/costs.h"
 #include "reports/phrases.h"
-#include "reports/review_notes.h"
 #include "reports/sheet.h"
 
 #include <math.h>
@@ -70,13 +69,11 @@ static int write_records(const struct figures *figures, FILE *out, enum table_fo
         "unstated_trials_before_review", "unstated_attempts_before_review", "unstated_rate_before_review",
     };
     /* clang-format on */
-    struct table *table =
-        table_start(out, format, columns, count_columns(columns, COUNT_OF(columns), figures->are_reviewed));
+    struct table *table = table_start(out, format, columns, COUNT_OF(columns));
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         for (size_t i = 0; i < group->kind_count; i++) {
             write_record(table, group, &group->kinds[i]);
-            if (figures->are_reviewed)
-                write_review(table, &group->kinds[i]);
+            write_review(table, &group->kinds[i]);
         }
     }
     return table_finish(table, err);

@@ -8,8 +8,6 @@
 #include <limits.h>
 #include <math.h>
 
-enum { REVIEW_COLUMNS = 3 };
-
 static const char released_sql[] = "SELECT model, min(released) AS first, max(released) AS last FROM models"
                                    " WHERE released IS NOT NULL AND " IN_SELECTED_RUNS " GROUP BY model";
 
@@ -178,7 +176,7 @@ void dated_trend_drop(struct dated_trend *dated)
     notes_drop(&dated->trend.notes);
 }
 
-static void write_record(struct table *table, struct field *field, size_t level, const char *name, bool is_reviewed)
+static void write_record(struct table *table, struct field *field, size_t level, const char *name)
 {
     struct trend trend = fit(field, level);
     scoped(notes) struct notes notes = trend.notes;
@@ -196,8 +194,6 @@ static void write_record(struct table *table, struct field *field, size_t level,
     table_json(table, frontier);
     scoped(heap) char *note = notes_join(&notes);
     table_text(table, *note ? note : NULL);
-    if (!is_reviewed)
-        return;
     const struct trend before = field->before_review ? fit_before_review(field, level) : trend;
     table_real(table, before.days);
     table_real(table, before.low);
@@ -268,11 +264,10 @@ int trends_write(const struct selection *selection, const struct trend_request *
     scoped(field) struct field field = gather(&source, &figures, request);
     if (source_check(&source, err) < 0)
         return error_status(err);
-    const size_t width = COUNT_OF(columns) - (figures.are_reviewed ? 0 : REVIEW_COLUMNS);
-    struct table *table = format == TABLE_TEXT ? NULL : table_start(out, format, columns, width);
+    struct table *table = format == TABLE_TEXT ? NULL : table_start(out, format, columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         if (table)
-            write_record(table, &field, i, levels[i].name, figures.are_reviewed);
+            write_record(table, &field, i, levels[i].name);
         else if (write_sheet(out, &figures, &field, i, levels[i].name, err) < 0)
             return error_status(err);
     }

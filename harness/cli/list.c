@@ -59,15 +59,15 @@ static bool has_row(struct source *source, const char *sql)
     return rows_next(&row);
 }
 
-/* A table has a column for series only where there are some. So has every format for reviews. */
+/* A table for people has columns for series and for reviews only where there are some. */
 static char *runs_query(struct source *source, enum table_format format)
 {
-    const bool has_reviews = facts_are_reviewed(source);
     if (format != TABLE_TEXT)
         return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
                            " " RUNNER " AS runner, series%s%s",
-                           run_counts, has_reviews ? review_counts : "", runs_and_counts);
+                           run_counts, review_counts, runs_and_counts);
     bool has_series = has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
+    bool has_reviews = source->reviewing == AFTER_REVIEW && has_row(source, "SELECT 1 FROM reviews");
     return must_format("SELECT run, %s%s, %s, models%s%s", has_series ? "series, " : "", readable_status, run_counts,
                        has_reviews ? readable_review_counts : "", runs_and_counts);
 }

@@ -1,7 +1,5 @@
 #include "reports/compare/comparison.h"
 
-#include "reports/facts.h"
-
 int comparison_test(const struct comparison_request *request, struct comparison *out, struct error *err)
 {
     out->request = request;
@@ -28,7 +26,6 @@ int comparison_make(const struct comparison_request *request, struct comparison 
     /* While this is open, every query sees the store at one moment. */
     scoped(source) struct source source = source_open(&request->runs[SIDE_NEW]);
     source.reviewing = request->reviewing;
-    out->is_reviewed = facts_are_reviewed(&source);
     if (comparison_test(request, out, err) < 0 || review_compare(out, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < out->matchup_count; i++) {

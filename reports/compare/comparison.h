@@ -85,7 +85,6 @@ struct comparison {
     size_t check_count;
     struct notes notes;
     enum ruling ruling;
-    bool is_reviewed; /* as facts_are_reviewed says */
     /* What it would be if reviews were ignored, and a few sentences on that. NULL unless a review touched it. */
     struct comparison *before_review;
     char *review_note;

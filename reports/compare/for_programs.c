@@ -13,7 +13,6 @@ static const char *const change_columns[] = {
     "base_before_review", "new_before_review", "change_before_review", "gate_before_review",
 };
 /* clang-format on */
-enum { UNREVIEWED_COLUMNS = COUNT_OF(change_columns) - 4 };
 
 static void set_text(json_t *object, const char *key, const char *text)
 {
@@ -80,7 +79,7 @@ static void add_change(json_t *row, const struct measure_line *measure)
         set_real(row, "dispersion", measure->rate->dispersion);
         set_text(row, "gate", measure->result);
     }
-    for (size_t i = 0; i < UNREVIEWED_COLUMNS; i++)
+    for (size_t i = 0; i < COUNT_OF(change_columns); i++)
         if (!json_object_get(row, change_columns[i]))
             set_text(row, change_columns[i], NULL);
 }
@@ -125,9 +124,7 @@ static void add_matchup(json_t *document, const struct comparison *comparison, c
             json_t *row = add_row(document, "changes", matchup, NULL);
             set_text(row, "kind", matchup->kinds[i].name);
             add_change(row, &measure);
-            if (comparison->is_reviewed)
-                add_change_before_review(row, comparison->before_review ? matchup->kinds[i].before_review : contrast,
-                                         line);
+            add_change_before_review(row, comparison->before_review ? matchup->kinds[i].before_review : contrast, line);
             set_count(row, "scripted",
                       matchup->sides[SIDE_BASE].items->scripted || matchup->sides[SIDE_NEW].items->scripted);
         }
@@ -196,8 +193,6 @@ static json_t *document_of(const struct comparison *comparison)
     add_breaches(document, comparison);
     json_object_set_new(document, "notes",
                         json_texts((const char *const *)comparison->notes.items, comparison->notes.count));
-    if (!comparison->is_reviewed)
-        return document;
     const struct comparison *before = comparison->before_review ? comparison->before_review : comparison;
     set_text(document, "result_before_review", ruling_names[before->ruling]);
     set_count(document, "base_voided", records_voided(comparison->sides[SIDE_BASE]));
@@ -218,10 +213,9 @@ int comparison_write_csv(const struct comparison *comparison, FILE *out, struct 
 {
     scoped(json) json_t *document = document_of(comparison);
     const json_t *rows = json_object_get(document, "changes");
-    const size_t width = comparison->is_reviewed ? COUNT_OF(change_columns) : UNREVIEWED_COLUMNS;
-    struct table *table = table_start(out, TABLE_CSV, change_columns, width);
+    struct table *table = table_start(out, TABLE_CSV, change_columns, COUNT_OF(change_columns));
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        for (size_t j = 0; j < width; j++) {
+        for (size_t j = 0; j < COUNT_OF(change_columns); j++) {
             const json_t *cell = json_object_get(json_array_get(rows, i), change_columns[j]);
             if (json_is_number(cell))
                 table_real(table, json_number_value(cell));

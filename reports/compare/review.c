@@ -96,7 +96,7 @@ static void note_breaches(struct buffer *out, const struct comparison *before)
 int review_compare(struct comparison *comparison, struct error *err)
 {
     const struct comparison_request *request = comparison->request;
-    if (!comparison->is_reviewed)
+    if (request->reviewing == BEFORE_REVIEW)
         return 0;
     /* A review of an early run may have kept it out of the baseline. */
     const bool may_differ = request->origin == BASELINE_FIRST_RUNS && series_has_reviews(request);
