@@ -134,7 +134,13 @@ struct quantity units_duration(double seconds)
         return rounded(seconds * 1000, "ms");
     if (seconds < 59.5)
         return rounded(seconds, "s");
-    return seconds < 59.5 * 60 ? rounded(seconds / 60, "min") : rounded(seconds / 3600, "h");
+    if (seconds < 59.5 * 60)
+        return rounded(seconds / 60, "min");
+    /* A task may claim any number of minutes, even one whose seconds overflow. */
+    struct quantity vast = { "over 1e+304 h" };
+    if (isfinite(seconds))
+        snprintf(vast.text, sizeof vast.text, "%.2g h", seconds / 3600);
+    return seconds / 3600 >= 1e9 ? vast : rounded(seconds / 3600, "h");
 }
 
 struct quantity units_size(int64_t bytes)

@@ -2,6 +2,8 @@
 
 #include "base/units.h"
 
+#include <math.h>
+
 static struct error err;
 
 struct amount {
@@ -96,8 +98,10 @@ TEST(a_duration_moves_to_the_next_unit_where_rounding_would_reach_it)
     static const struct {
         double seconds;
         const char *text;
-    } cases[] = { { 0, "0 ms" },    { 0.0025, "2.5 ms" }, { 0.9996, "1 s" }, { 9.96, "10 s" },
-                  { 12.4, "12 s" }, { 59.6, "1 min" },    { 3590, "1 h" },   { 9000, "2.5 h" } };
+    } cases[] = {
+        { 0, "0 ms" },     { 0.0025, "2.5 ms" }, { 0.9996, "1 s" }, { 9.96, "10 s" },      { 12.4, "12 s" },
+        { 59.6, "1 min" }, { 3590, "1 h" },      { 9000, "2.5 h" }, { 9e43, "2.5e+40 h" }, { INFINITY, "over 1e+304 h" }
+    };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct quantity shown = units_duration(cases[i].seconds);
         assert_string_equal(shown.text, cases[i].text);
