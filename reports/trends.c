@@ -146,15 +146,13 @@ static struct trend fit(struct field *field, size_t level)
         const struct trend before = fit_before_review(field, level);
         notes_add(&trend.notes, "The doubling time before review: %s.", phrase_doubling(&before).text);
     }
-    size_t estimates = 0, tasks = 0;
-    for (const struct trend_model *model = field->models; model < field->models + field->count; model++) {
-        if (model->standing == STANDING_FRONTIER && model->horizon->estimates > estimates) {
-            estimates = model->horizon->estimates;
-            tasks = model->horizon->fitted_tasks;
-        }
-    }
-    if (estimates > 0 && !isnan(trend.days))
-        notes_add(&trend.notes, "Task lengths that are estimates: %zu of %zu.", estimates, tasks);
+    const struct horizon *least_measured = NULL;
+    for (const struct trend_model *model = field->models; model < field->models + field->count; model++)
+        if (model->standing == STANDING_FRONTIER &&
+            (!least_measured || model->horizon->estimates > least_measured->estimates))
+            least_measured = model->horizon;
+    if (least_measured && !isnan(trend.days))
+        horizon_note_estimates(least_measured, &trend.notes);
     for (size_t i = 0; i < field->notes.count; i++)
         notes_add(&trend.notes, "%s", field->notes.items[i]);
     return trend;

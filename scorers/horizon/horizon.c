@@ -157,6 +157,16 @@ static struct totals total(const struct horizon *horizon)
     return sum;
 }
 
+void horizon_note_estimates(const struct horizon *horizon, struct notes *notes)
+{
+    if (horizon->estimates > 0)
+        notes_add(notes, "Task lengths that %s estimates: %zu of %zu.",
+                  horizon->unsourced == 0                   ? "are"
+                  : horizon->unsourced < horizon->estimates ? "name no source, or are"
+                                                            : "name no source, and may be",
+                  horizon->estimates, horizon->fitted_tasks);
+}
+
 static void note_trials(struct horizon *horizon, const struct totals *sum, const struct horizon_options *options)
 {
     struct notes *notes = &horizon->notes;
@@ -187,12 +197,7 @@ static void note_trials(struct horizon *horizon, const struct totals *sum, const
         notes_add(notes, "Left out: %zu trial%s voided in review.", sum->voided, plural(sum->voided));
     if (sum->untimed > 0)
         notes_add(notes, "Left out: %zu task%s without human_minutes.", sum->untimed, plural(sum->untimed));
-    if (sum->estimates > 0)
-        notes_add(notes, "Task lengths that %s estimates: %zu of %zu.",
-                  sum->unsourced == 0               ? "are"
-                  : sum->unsourced < sum->estimates ? "name no source, or are"
-                                                    : "name no source, and may be",
-                  sum->estimates, horizon->fitted_tasks);
+    horizon_note_estimates(horizon, notes);
 }
 
 static void fit_counting(struct horizon *horizon, enum counting counting, const struct universe *universe,
@@ -228,6 +233,7 @@ static void estimate(struct horizon *horizon, const struct universe *universe, c
     struct totals sum = total(horizon);
     horizon->limited = (struct rate){ sum.limited, sum.scored, 0 };
     horizon->estimates = sum.estimates;
+    horizon->unsourced = sum.unsourced;
     horizon->voided = sum.voided;
     horizon->cheats = sum.cheats;
     fit_counting(horizon, COUNTING_HEADLINE, universe, options);

@@ -54,6 +54,7 @@ struct horizon {
     size_t level_count, resamples;
     size_t fitted_tasks, families;
     size_t estimates;    /* fitted tasks whose length was not measured */
+    size_t unsourced;    /* those of them that do not say where it came from */
     size_t voided;       /* trials at tasks with a length */
     struct rate limited; /* of the fitted trials, those that a limit ended */
     bool doubtful;       /* errors or limits may have moved the figures far */
@@ -94,6 +95,9 @@ size_t horizon_levels_start(const struct horizon_options *options, struct horizo
 void horizons_estimate(struct horizon *const *horizons, size_t count, const struct horizon_options *options);
 /* Frees what was found: the notes, and any resamples. The tasks are the caller's. */
 void horizon_drop(struct horizon *horizon);
+
+/* Says how many of its lengths were not measured, if any. */
+void horizon_note_estimates(const struct horizon *horizon, struct notes *notes);
 
 /* Is it one of the tasks that the headline curve is fitted to? */
 bool horizon_task_is_fitted(const struct horizon_task *task);

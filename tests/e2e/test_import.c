@@ -103,15 +103,29 @@ TEST(passes_are_estimated_from_every_choice_of_k_epochs)
 
     const char *csv = PICKET("passes", "--k", "4", "--format", "csv").out;
     assert_contains(csv, "m,{},imported,default,autonomy,4,1,0.025");
-    assert_contains(csv, ",1,0,0,0.975,1,1,1,0\r\n");
-    assert_contains(csv, "n,{},imported,default,autonomy,4,,,,,,,0,1,0,0\r\n");
+    assert_contains(csv, ",1,0,0,0.975,1,1,1,0,0,0,1,1,0\r\n");
+    assert_contains(csv, "n,{},imported,default,autonomy,4,,,,,,,0,1,0,0,0,0,0,,\r\n");
     assert_refused(PICKET("passes", "--k", "0"), "--k");
+}
+
+TEST(a_trend_does_not_call_lengths_without_a_source_estimates)
+{
+    scoped(buffer) struct buffer rows = { 0 };
+    buffer_puts(&rows, "task_id,alias,score_binarized,human_minutes\n");
+    for (int task = 0; task < 6; task++)
+        buffer_printf(&rows, "t%d,m,%c,%d\nt%d,n,%c,%d\n", task, "101000"[task], 1 << task, task, "111010"[task],
+                      1 << task);
+    assert_status(import_text("june.csv", rows.data), 0);
+    const char *dates = scratch_file("dates.csv", "model,release_date\nm,2030-01-01\nn,2030-07-01\n");
+    assert_contains(PICKET("horizon", "--trend", "--dates", dates, "--resamples", "20", "--format", "csv").out,
+                    "name no source, and may be estimates: 6 of 6.");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_same_records_are_imported_once_in_any_form, forget_store),
+        cmocka_unit_test_setup(a_trend_does_not_call_lengths_without_a_source_estimates, forget_store),
         cmocka_unit_test_setup(one_bad_record_imports_nothing, forget_store),
         cmocka_unit_test_setup(imported_trials_never_get_a_verdict, forget_store),
         cmocka_unit_test_setup(passes_are_estimated_from_every_choice_of_k_epochs, forget_store),
