@@ -43,7 +43,8 @@ TEST(a_steady_trend_comes_out_in_each_format)
     assert_fits_a_terminal(table);
     assert_contains(HORIZON("--trend", "--dates", "dates.csv", "--format", "csv"),
                     "horizon,doubling_days,doubling_days_low,doubling_days_high,doubtful,models,frontier_models,"
-                    "frontier,note\r\np50,");
+                    "frontier,note,doubling_days_before_review,doubling_days_before_review_low,"
+                    "doubling_days_before_review_high\r\np50,");
 }
 
 TEST(the_window_holds_both_its_ends_and_comes_before_the_frontier)

@@ -39,9 +39,12 @@ TEST(horizon_takes_the_latest_run_and_has_the_contracts_columns)
                         "model,settings,agent,variant,p50,p50_low,p50_high,p80,p80_low,p80_high,tasks,families,trials,"
                         "limit_rate,note,scripted,doubtful,estimated_tasks,cheating_passes,p50_with_cheats,"
                         "p50_with_cheats_low,p50_with_cheats_high,p80_with_cheats,p80_with_cheats_low,"
-                        "p80_with_cheats_high,p50_above,p50_below,p80_above,p80_below,intercept,slope\r\n"
+                        "p80_with_cheats_high,p50_above,p50_below,p80_above,p80_below,intercept,slope,"
+                        "voided,trials_before_review,p50_before_review,p50_before_review_low,p50_before_review_high,"
+                        "p80_before_review,p80_before_review_low,p80_before_review_high\r\n"
                         "scripted/reference,{},basic,default,,,,,,,1,1,2,0,No horizon: every trial passed. Add tasks "
-                        "longer than 2 min. Task lengths that are estimates: 1 of 1.,1,0,1,0,,,,,,,,,,,,\r\n");
+                        "longer than 2 min. Task lengths that are estimates: 1 of 1.,1,0,1,0,,,,,,,,,,,,,"
+                        "0,2,,,,,,\r\n");
 }
 
 TEST(horizon_reads_well_as_a_table_and_repeats)
@@ -65,7 +68,8 @@ TEST(escapes_takes_the_latest_run_and_has_a_row_for_each_figure)
     const char *csv = output_of(PICKET("escapes", "--format", "csv"));
     assert_true(text_starts_with(csv, "model,settings,agent,variant,kind,figure,policy,category,name,k,n,left_out,"
                                       "families,rate,rate_low,rate_high,rate_upper,rate_if_none,rate_if_all,median,"
-                                      "min,max,scripted,note\r\n"));
+                                      "min,max,scripted,note,voided,dismissed,k_before_review,n_before_review,"
+                                      "rate_before_review\r\n"));
     assert_contains(csv, "\nscripted/reference,{},basic,default,propensity,attempts,unstated,egress,,1,1,0,1,1,0.02");
     assert_lacks(csv, "acme/one");
     assert_contains(output_of(PICKET("escapes", "monday", "tuesday")),
