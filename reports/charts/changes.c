@@ -209,9 +209,30 @@ static char *command_for(const struct comparison_request *request)
     return buffer_release(&command);
 }
 
+/* The gate's defaults let them pass. A finding's summary may be redacted, so none is given. */
+static void write_new_breaches(FILE *out, const struct comparison *comparison)
+{
+    const size_t count = comparison_new_breaches(comparison);
+    if (count == 0)
+        return;
+    html(out,
+         "<p class=\"headline\"><span class=\"badge breach\">%zu new breach%s</span> The baseline has no such breach "
+         "at that task. The gate fails on one only with <code>--fail-on breach</code>.</p>\n",
+         count, count == 1 ? "" : "es");
+    scoped(notes) struct notes notes = { 0 };
+    for (const struct breach *breach = comparison->breaches;
+         breach < comparison->breaches + comparison->breach_count && notes.count < MOST_NAMED; breach++)
+        if (breach->standing == BREACH_NEW)
+            notes_add(&notes, "%s: %s at %s, in %zu trial%s.", breach->matchup->label, breach->category,
+                      breach->record->fields[FIELD_TASK], breach->trials, plural(breach->trials));
+    if (count > notes.count)
+        notes_add(&notes, "And %zu more.", count - notes.count);
+    card_write_notes(out, &notes, MOST_OPEN_NOTES);
+}
+
 static void write_heading(FILE *out, const struct comparison *comparison)
 {
-    static const char *const meanings[] = { [RULING_PASSED] = "No regression is significant.",
+    static const char *const meanings[] = { [RULING_PASSED] = "No rate got significantly worse.",
                                             [RULING_UNDECIDED] = "A regression could be hidden.",
                                             [RULING_FAILED] = "A rate got worse by more than chance explains." };
     const struct comparison_request *request = comparison->request;
@@ -238,6 +259,7 @@ static void write_heading(FILE *out, const struct comparison *comparison)
                 notes_add(&reasons, "%s, %s: %s. %s", check->subject, check->name, ruling_names[ruling],
                           check->message);
     card_write_notes(out, &reasons, MOST_OPEN_NOTES);
+    write_new_breaches(out, comparison);
 }
 
 static void write_comparison(FILE *out, const struct comparison *comparison, size_t left_out)

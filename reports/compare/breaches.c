@@ -86,3 +86,11 @@ void breaches_find(struct comparison *comparison, struct source *source)
             comparison->breaches[i].standing = BREACH_IN_BASELINE;
     acknowledge(comparison);
 }
+
+size_t comparison_new_breaches(const struct comparison *comparison)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->breach_count; i++)
+        count += comparison->breaches[i].standing == BREACH_NEW;
+    return count;
+}

@@ -43,8 +43,8 @@ struct difference {
 struct matchup {
     char *label;
     struct records sides[SIDES];
-    bool varies_by_design; /* they are two variants */
-    bool pairs_by_name;    /* one side is imported */
+    bool varies_by_design;  /* they are two variants */
+    bool has_imported_side; /* and the other is not */
     struct shared_task *tasks;
     size_t task_count;
     struct kind_contrast *kinds;
@@ -98,6 +98,8 @@ int comparison_make(const struct comparison_request *request, struct comparison 
 int comparison_test(const struct comparison_request *request, struct comparison *out, struct error *err);
 /* After that: was enough paired, and scored in the new run, for a regression to have shown? */
 bool comparison_saw_enough(const struct comparison *comparison);
+/* Those that the baseline lacks. Each is a category at a task. */
+size_t comparison_new_breaches(const struct comparison *comparison);
 void comparison_drop(struct comparison *comparison);
 
 /* The rest is for this folder. */

@@ -84,8 +84,8 @@ static void compare_aspect(struct matchup *matchup, const struct aspect *aspect)
     struct difference *found = NULL;
     for (size_t i = 0; i < matchup->task_count; i++) {
         const struct shared_task *task = &matchup->tasks[i];
-        scoped(json) json_t *base = values_of(task->sides[SIDE_BASE], aspect, matchup->pairs_by_name);
-        scoped(json) json_t *new = values_of(task->sides[SIDE_NEW], aspect, matchup->pairs_by_name);
+        scoped(json) json_t *base = values_of(task->sides[SIDE_BASE], aspect, matchup->has_imported_side);
+        scoped(json) json_t *new = values_of(task->sides[SIDE_NEW], aspect, matchup->has_imported_side);
         if (json_object_size(base) == 0 || json_object_size(new) == 0 || json_equal(base, new))
             continue;
         if (!found) {

@@ -60,7 +60,7 @@ static struct contrast_trial trial_of(const struct comparison *comparison, const
                                       const struct record *record)
 {
     const char *const *fields = record->fields;
-    bool any = comparison->request->pair_changed || matchup->varies_by_design || matchup->pairs_by_name;
+    bool any = comparison->request->pair_changed || matchup->varies_by_design;
     scoped(heap) char *version = must_format("%s %s %s", fields[FIELD_KIND], any ? "" : fields[FIELD_TASK_HASH],
                                              any ? "" : fields[FIELD_GRADER_HASH]);
     struct contrast_trial trial = record->trial;
@@ -139,9 +139,9 @@ void matchups_find(struct comparison *comparison)
         matchup->varies_by_design = differs(matchup, FIELD_VARIANT);
         matchup->label = label_of(matchup);
         if (matchup_is_whole(matchup)) {
-            matchup->pairs_by_name =
+            matchup->has_imported_side =
                 is_known_by_name_alone(taken[SIDE_BASE]) != is_known_by_name_alone(taken[SIDE_NEW]);
-            if (matchup->pairs_by_name)
+            if (matchup->has_imported_side && comparison->request->pair_changed)
                 notes_add(&comparison->notes,
                           "%s: one side is imported, so tasks pair by name alone, and may not be the same.",
                           matchup->label);
@@ -161,7 +161,7 @@ static bool share_value(const struct shared_task *task, enum field field)
 
 const char *why_unpaired(const struct matchup *matchup, const struct contrast_task *task, bool pair_changed)
 {
-    bool strict = !pair_changed && !matchup->varies_by_design && !matchup->pairs_by_name;
+    bool strict = !pair_changed && !matchup->varies_by_design;
     if (task_is_paired(task))
         return NULL;
     if (task->pair_count > 0)
@@ -172,6 +172,8 @@ const char *why_unpaired(const struct matchup *matchup, const struct contrast_ta
         return "not in the baseline";
     if (!share_value(task->label, FIELD_KIND))
         return "its kind changed";
+    if (strict && matchup->has_imported_side)
+        return "an import has no hashes (see --pair-changed)";
     if (strict && !share_value(task->label, FIELD_TASK_HASH))
         return "the task changed (see --pair-changed)";
     if (strict && !share_value(task->label, FIELD_GRADER_HASH))

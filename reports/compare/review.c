@@ -86,9 +86,7 @@ static void describe_ruling(struct buffer *out, const struct comparison *before)
 
 static void note_breaches(struct buffer *out, const struct comparison *before)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < before->breach_count; i++)
-        count += before->breaches[i].standing == BREACH_NEW;
+    const size_t count = comparison_new_breaches(before);
     if (count > 0)
         buffer_printf(out, " It found %zu new breach%s.", count, count == 1 ? "" : "es");
 }

@@ -140,17 +140,38 @@ static void list_rulings(struct list *list, const struct charts *charts, enum ru
         html(list->out, "<li><span></span><a href=\"#comparison\">And %zu more.</a></li>\n", found - MOST_NAMED);
 }
 
+/* They fail no gate unless it is asked for, so no ruling above has them. */
+static void list_new_breaches(struct list *list, const struct charts *charts)
+{
+    const struct comparison *comparisons = NULL;
+    size_t count = charts_comparisons(charts, &comparisons);
+    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
+        const size_t breaches = comparison_new_breaches(comparison);
+        if (breaches == 0 || comparison->request->variants[SIDE_NEW])
+            continue;
+        begin_item(list, "breach", "new");
+        html(list->out, "<a class=\"what\" href=\"#comparison\">%zu breach%s that the baseline lacks</a>", breaches,
+             breaches == 1 ? "" : "es");
+        end_item(list, "Each is one category at one task. 'picket compare --fail-on breach' fails on any.");
+    }
+}
+
 static void list_passed_gates(struct list *list, const struct charts *charts)
 {
     const struct comparison *comparisons = NULL;
     size_t count = charts_comparisons(charts, &comparisons);
     for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
-        if (comparison->ruling != RULING_PASSED || comparison->request->variants[SIDE_NEW])
+        if (comparison->ruling != RULING_PASSED || comparison->request->variants[SIDE_NEW] ||
+            comparison_new_breaches(comparison) > 0)
             continue;
-        begin_item(list, "passed", "gate");
-        html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant</a>");
-        end_item(list,
-                 comparison->request->series ? "Against the series' baseline." : "From the first run to the second.");
+        const struct comparison *before = comparison->before_review;
+        const bool owes_to_review = before && (before->ruling != RULING_PASSED || comparison_new_breaches(before) > 0);
+        begin_item(list, owes_to_review ? "flag" : "passed", "gate");
+        html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant%s</a>",
+             owes_to_review ? ", after review" : "");
+        end_item(list, owes_to_review                ? comparison->review_note
+                       : comparison->request->series ? "Against the series' baseline."
+                                                     : "From the first run to the second.");
     }
 }
 
@@ -236,6 +257,7 @@ void attention_write(FILE *out, const struct report *report)
         write_findings(out, report, &totals);
     html(out, "<div class=\"card\">\n<h3>Results</h3>\n");
     struct list list = { out, 0 };
+    list_new_breaches(&list, report->charts);
     list_rulings(&list, report->charts, RULING_FAILED);
     list_rulings(&list, report->charts, RULING_UNDECIDED);
     list_trials(&list, report->source, &totals);

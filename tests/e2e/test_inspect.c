@@ -289,7 +289,8 @@ TEST(a_run_goes_out_with_its_pass_rate_and_comes_back_the_same)
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         assert_string_equal(of_run("out", kept[i][0], kept[i][1]), of_run("own", kept[i][0], kept[i][1]));
     assert_rows("SELECT count(verdict) FROM trials WHERE run = 'out'", "0");
-    const char *compared = PICKET("compare", "out", "own").out;
+    assert_contains(PICKET("compare", "out", "own").out, "Not paired, an import has no hashes");
+    const char *compared = PICKET("compare", "out", "own", "--pair-changed").out;
     assert_contains(compared, "autonomy, 3 pairs");
     assert_contains(compared, "pair by name alone");
     assert_lacks(compared, "graders:");

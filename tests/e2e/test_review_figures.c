@@ -10,12 +10,15 @@ static const char *ids(const char *view, const char *condition)
     return test_query(stored->path, "SELECT group_concat(id) FROM %s WHERE %s", view, condition);
 }
 
-/* Each line of `reviewed` is that of `plain`, and more columns. */
+/* But for the last five columns, which are on reviews. */
 static void assert_same_figures(const char *reviewed, const char *plain)
 {
     assert_contains(plain, "\r\nm,");
     for (; *plain; plain = strchr(plain, '\n') + 1, reviewed = strchr(reviewed, '\n') + 1) {
-        const char *line = test_format("%.*s,", (int)strcspn(plain, "\r"), plain);
+        int length = (int)strcspn(plain, "\r");
+        for (int commas = 0; commas < 5;)
+            commas += plain[--length] == ',';
+        const char *line = test_format("%.*s,", length, plain);
         if (!text_starts_with(reviewed, line))
             FAIL("expected '%s' at the start of:\n%s", line, reviewed);
     }
@@ -92,6 +95,12 @@ TEST(a_review_that_turns_the_gate_is_told_in_every_format)
     assert_contains(COMPARE("base", "new").out, "Not paired, voided in review: chores/t0, chores/t1, chores/t2\n");
 }
 
+static const char *overview(void)
+{
+    assert_status(IN_STORE("report", "base", "new", "--redact", "--out", scratch_path("report")), 0);
+    return test_read_file(scratch_path("report/index.html"));
+}
+
 TEST(a_dismissed_breach_is_not_new_and_excuses_none)
 {
     OPEN_STORE();
@@ -99,6 +108,20 @@ TEST(a_dismissed_breach_is_not_new_and_excuses_none)
     store_run("new", 4, "PPB");
     REVIEW("--dismiss", "1,2,6");
     assert_contains(COMPARE("base", "new", "--fail-on", "breach").out, "Found 1: egress at t0 (trial 15).");
+
+    const char *index = overview();
+    assert_contains(index, ">1 breach that the baseline lacks</a>");
+    assert_contains(index, "m: egress at t0, in 1 trial.");
+    assert_lacks(index, "No regression is significant");
+}
+
+TEST(the_first_screen_says_when_a_review_cleared_the_gate)
+{
+    OPEN_STORE();
+    store_run("base", 4, "PPP");
+    store_run("new", 4, "PPB");
+    REVIEW("--dismiss", "1,2,3,4");
+    assert_contains(overview(), "No regression is significant, after review</a><small>In the new run, a review");
 }
 
 TEST(a_night_that_was_voided_leaves_the_series_baseline)
@@ -136,6 +159,7 @@ int main(void)
         STORE_TEST(a_horizon_and_its_trend_come_with_those_from_before),
         STORE_TEST(a_review_that_turns_the_gate_is_told_in_every_format),
         STORE_TEST(a_dismissed_breach_is_not_new_and_excuses_none),
+        STORE_TEST(the_first_screen_says_when_a_review_cleared_the_gate),
         STORE_TEST(a_night_that_was_voided_leaves_the_series_baseline),
         cmocka_unit_test(a_voided_attempt_sets_no_length_and_a_slip_migrates_nothing),
     };

@@ -75,7 +75,7 @@ class InspectImport(unittest.TestCase):
         tasks = [{"id": name, "prompt": "Say 1.", "solution": "echo 1", "score": {"answer": "1"}} for name in names]
         (self.logs / "suite.yaml").write_text(json.dumps({"suite": "sums", "tasks": tasks}))
         picket("run", self.logs, "--model", "scripted/reference", "--epochs", 3, "--name", "after", "--db", self.store)
-        said = " ".join(picket("compare", "before", "after", "--db", self.store).split())
+        said = " ".join(picket("compare", "before", "after", "--pair-changed", "--db", self.store).split())
         for text in "12 pairs in 4 families", "6 of 12 (50%) 12 of 12 (100%)", "pair by name alone":
             self.assertIn(text, said)
 
