@@ -30,13 +30,21 @@ static bool starts_formula(const char *text)
     return prefix_length(text, signs) > 0;
 }
 
-/* Such as an item of a list, or a line of a diff: it calls nothing, and cannot run on into the next cell. */
-static bool is_inert_sum(const char *text)
+/* Such as an item of a list, a line of a diff, or a command's flags: it calls nothing, names no other file, and cannot
+ * run on into the next cell. Double quotes are doubled in the file, so they open no string. */
+static bool is_inert(const char *text)
 {
-    const char *end = text + strcspn(text, ";\r\n\t(|!'\"");
-    if ((*text != '-' && *text != '+') || span_contains((struct span){ text, (size_t)(end - text) }, span_of("\uFF08")))
+    if (!strchr("+-@", *text))
         return false;
-    return *end ? strchr(";\r\n", *end) != NULL : isalnum((unsigned char)end[-1]) || end[-1] == '.';
+    bool in_name = false; /* between single quotes */
+    for (; *text; text++) {
+        if (strchr("(|!", *text) || text_starts_with(text, "\uFF08"))
+            return false;
+        if (*text == '\r' || *text == '\n' || (*text == ';' && !in_name))
+            return true;
+        in_name ^= *text == '\'';
+    }
+    return !in_name && (isalnum((unsigned char)text[-1]) || strchr(".']}", text[-1]));
 }
 
 /* A spreadsheet that splits lines at semicolons or tabs takes no notice of quotes that follow a comma. So for it a cell
@@ -52,7 +60,7 @@ static void add_defused(struct buffer *out, const char *text)
         if (!*text)
             return;
         const char *start = skip_blanks(text, " \"");
-        if (starts_formula(start) && !is_inert_sum(start))
+        if (starts_formula(start) && !is_inert(start))
             buffer_putc(out, '\'');
     }
 }

@@ -26,6 +26,7 @@ INNER_FORMULAS = [
     "a;-ABS(1);",
 ]
 PLAIN = ["crème brûlée 日本語 🙂", 'say "a, b"', "two\nlines", "a; b", "list:\n- one\n- two", "step-2", "a=1", "x\\y"]
+PLAIN += ["curl\n-d '{}'", "diff\n@@ -1 +1 @@\n-a\n+b"]
 LOOKALIKES = [
     "007",
     "1e5",
