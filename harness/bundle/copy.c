@@ -95,6 +95,7 @@ static int copy_tables(struct copier *copier, struct error *err)
             copier->shifts[i] = choose_shift(copier, &layout->tables[i], copier->shifts[i]);
     if (source_check(&copier->from, err) < 0 || source_check(&copier->to, err) < 0)
         return error_status(err);
+    /* By name, reviews come before their tries, so their trigger finds nothing to change. */
     for (size_t i = 0; i < layout->count; i++)
         if (layout->tables[i].role != ROLE_PINS && copy_rows(copier, &layout->tables[i], err) < 0)
             return error_status(err);
@@ -106,8 +107,5 @@ int run_copy(const struct run_copy *copy, struct error *err)
     scoped(copier) struct copier copier = { copy, source_open(&(struct selection){ copy->from, &copy->run, 1 }),
                                             source_open(&(struct selection){ copy->to, &copy->name, 1 }),
                                             must_calloc(copy->layout->count, sizeof *copier.shifts) };
-    sql_use_triggers(copy->to, false);
-    int status = copy_tables(&copier, err);
-    sql_use_triggers(copy->to, true);
-    return status;
+    return copy_tables(&copier, err);
 }

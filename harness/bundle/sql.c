@@ -38,8 +38,3 @@ void statement_drop(sqlite3_stmt **statement)
 {
     sqlite3_finalize(*statement);
 }
-
-void sql_use_triggers(sqlite3 *database, bool used)
-{
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, (int)used, NULL);
-}

@@ -14,6 +14,3 @@ int64_t sql_number(struct rows rows);
 
 int sql_prepare(sqlite3 *database, const char *sql, sqlite3_stmt **out, struct error *err);
 void statement_drop(sqlite3_stmt **statement);
-
-/* Rows that are copied bring along what the triggers made of them. */
-void sql_use_triggers(sqlite3 *database, bool used);

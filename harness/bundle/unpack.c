@@ -235,11 +235,12 @@ static int fill_scratch(struct unpacker *unpacker, struct error *err)
         layout_read(bundle->store, &unpacker->layout, err) < 0 ||
         manifest_match_tables(&unpacker->manifest, &unpacker->layout, err) < 0)
         return error_status(err);
-    sql_use_triggers(bundle->store, false);
+    /* Rows bring along what the triggers made of them, and their tables may come in any order. */
+    sqlite3_db_config(bundle->store, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     if (database_run(bundle->store, "BEGIN", err) < 0 || load_members(unpacker, err) < 0 ||
         database_run(bundle->store, "COMMIT", err) < 0 || soundness_check_keys(bundle->store, err) < 0)
         return error_status(err);
-    sql_use_triggers(bundle->store, true);
+    sqlite3_db_config(bundle->store, SQLITE_DBCONFIG_ENABLE_TRIGGER, 1, NULL);
     if (database_migrate(bundle->store, &current_schema, err) < 0)
         return error_status(err);
     return layout_read(bundle->store, &bundle->layout, err);

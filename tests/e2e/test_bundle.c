@@ -37,6 +37,14 @@ TEST(every_table_travels_and_every_view_is_the_same)
     assert_string_equal(IN("fresh.db", "%s", counts), IN("origin.db", "%s", counts));
 }
 
+TEST(reviews_hold_in_whatever_order_a_bundle_is_packed_again)
+{
+    const char *script = "mkdir turned; cd turned; tar xzf ../all.tgz; tar cf ../turned.tar $(ls -r rows/*) files m*";
+    assert_status(process_run(&(struct launch){ .argv = WORDS("sh", "-ec", script) }), 0);
+    ADMIT("turned.tar", "turned.db");
+    assert_string_equal(IN("turned.db", "SELECT confirmed, dismissed FROM trials WHERE id = 2"), "1|1");
+}
+
 TEST(a_table_that_no_rule_covers_stops_the_export)
 {
     struct error err;
@@ -318,6 +326,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_table_travels_and_every_view_is_the_same),
+        cmocka_unit_test(reviews_hold_in_whatever_order_a_bundle_is_packed_again),
         cmocka_unit_test(a_table_that_no_rule_covers_stops_the_export),
         cmocka_unit_test(taken_ids_and_names_give_way_and_the_stores_own_runs_do_not_change),
         cmocka_unit_test(joining_pools_lengths_and_series),
