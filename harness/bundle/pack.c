@@ -1,4 +1,5 @@
 /* Writes a bundle. A tar gives each size first, and the manifest comes before all, so the rows are read twice. */
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "harness/bundle/bundle.h"
@@ -8,6 +9,7 @@
 #include <archive_entry.h>
 
 enum { PIECE = 1 << 16 };
+#define MANIFEST_OPENING "{\n  \"bundle_version\": "
 
 struct packer {
     struct source *source;
@@ -108,8 +110,8 @@ static int write_manifest(struct packer *packer, struct error *err)
     while (rows_next(&run))
         json_array_append_new(runs, export_cell(&run, "run"));
     buffer_printf(&packer->manifest,
-                  "{\n  \"bundle_version\": %d,\n  \"store_format\": %d,\n  \"picket_version\": \"" PICKET_VERSION
-                  "\",\n  \"runs\": ",
+                  MANIFEST_OPENING "%d,\n  \"store_format\": %d,\n  \"picket_version\": \"" PICKET_VERSION
+                                   "\",\n  \"runs\": ",
                   BUNDLE_VERSION, current_schema.version);
     json_write(&packer->manifest, runs);
     buffer_puts(&packer->manifest, ",\n  \"members\": [");
@@ -202,12 +204,27 @@ static void add_remarks(const struct packer *packer, const struct export_request
     notes_add(request->remarks, "the manifest's SHA-256 is %s", digest_of(span_of_buffer(&packer->manifest)).hex);
 }
 
+static bool is_our_bundle(int folder_fd, const char *name)
+{
+    char opening[sizeof MANIFEST_OPENING] = "";
+    scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
+    struct archive *old = must_have(archive_read_new());
+    struct archive_entry *first = NULL;
+    archive_read_support_filter_gzip(old);
+    archive_read_support_format_tar(old);
+    if (fd >= 0 && archive_read_open_fd(old, fd, PIECE) == ARCHIVE_OK &&
+        archive_read_next_header(old, &first) == ARCHIVE_OK)
+        archive_read_data(old, opening, sizeof opening - 1);
+    archive_read_free(old);
+    return text_equal(opening, MANIFEST_OPENING);
+}
+
 int export_bundle(const struct export_request *request, struct error *err)
 {
     scoped(source) struct source source = source_open(&request->selection);
     scoped(packer) struct packer packer = { .source = &source };
     if (layout_read(source.views, &packer.layout, err) < 0 || write_manifest(&packer, err) < 0 ||
-        export_file(request, write_archive, &packer, err) < 0)
+        export_file(request, write_archive, &packer, is_our_bundle, err) < 0)
         return error_status(err);
     add_remarks(&packer, request);
     return 0;

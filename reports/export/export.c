@@ -67,7 +67,16 @@ static int check_replaceable(const char *path, const char *store, struct error *
                : 0;
 }
 
-int export_file(const struct export_request *request, file_writer *writer, const void *context, struct error *err)
+static int refuse_stranger(const char *path, struct error *err)
+{
+    return error_set(
+        err, EEXIST,
+        "'%s' is in the way, and is not from an earlier export of this format; remove it, or choose another --out",
+        path);
+}
+
+int export_file(const struct export_request *request, file_writer *writer, const void *context,
+                export_recognizer *is_ours, struct error *err)
 {
     if (!*path_name(request->out))
         return error_set(err, EINVAL, "'%s' names a folder, where the export would write a file", request->out);
@@ -75,6 +84,9 @@ int export_file(const struct export_request *request, file_writer *writer, const
     if (folder_create(AT_FDCWD, parent, 0777, err) < 0 || check_replaceable(request->out, request->store, err) < 0)
         return blame_path(err);
     scoped(heap) char *real = resolve(request->out), *folder = path_parent(real);
+    struct stat old;
+    if (stat(real, &old) == 0 && old.st_size > 0 && !is_ours(AT_FDCWD, real))
+        return refuse_stranger(request->out, err);
     return publish_file(folder, path_name(real), writer, context, err) < 0 ? blame_path(err) : 0;
 }
 
@@ -137,7 +149,7 @@ static int check_names(struct draft *draft, struct error *err)
         if (check_replaceable(path, draft->request->store, err) < 0)
             return error_status(err);
         if (draft->is_ours && !draft->is_ours(dirfd(draft->folder), name))
-            return error_set(err, EEXIST, "'%s' is in the way, and is not from an earlier export", path);
+            return refuse_stranger(path, err);
     }
     return 0;
 }
@@ -145,14 +157,20 @@ static int check_names(struct draft *draft, struct error *err)
 /* Whoever shares the folder should not share other runs' transcripts unawares. */
 static int remove_stale_files(struct draft *draft, struct error *err)
 {
+    size_t removed = 0;
     rewinddir(draft->folder);
     for (const char *name = dir_next(draft->folder); name; name = dir_next(draft->folder)) {
         scoped(heap) char *path = must_format("%s/%s", draft->request->out, name);
         struct error ignored;
-        if (!holds(draft->files, name) && check_replaceable(path, draft->request->store, &ignored) == 0 &&
-            draft->is_ours(dirfd(draft->folder), name) && unlink(path) < 0)
+        if (holds(draft->files, name) || check_replaceable(path, draft->request->store, &ignored) < 0 ||
+            !draft->is_ours(dirfd(draft->folder), name))
+            continue;
+        if (unlink(path) < 0)
             return error_errno(err, "remove '%s', of an earlier export", path);
+        removed++;
     }
+    if (removed > 0)
+        notes_add(draft->request->remarks, "removed %zu file%s of an earlier export", removed, plural(removed));
     return 0;
 }
 

@@ -20,15 +20,17 @@ int export_metr(const struct export_request *request, struct error *err);
 
 /* The rest is for the formats. */
 
-/* Writes the file `out`. What is there is replaced, unless it is a store or no regular file. */
-int export_file(const struct export_request *request, file_writer *writer, const void *context, struct error *err);
-
-/* Fills `draft`, an empty folder, with files. */
-typedef int folder_writer(const char *draft, const void *context, struct error *err);
 /* Did an export of this format write the file? */
 typedef bool export_recognizer(int folder_fd, const char *name);
 bool export_starts_with(int folder_fd, const char *path, const char *opening);
-/* Puts the files in the folder `out`, once all are written. They replace those of the same name, as for export_file.
+
+/* Writes the file `out`. What is there is replaced only if it is empty, or an earlier export. */
+int export_file(const struct export_request *request, file_writer *writer, const void *context,
+                export_recognizer *is_ours, struct error *err);
+
+/* Fills `draft`, an empty folder, with files. */
+typedef int folder_writer(const char *draft, const void *context, struct error *err);
+/* Puts the files in the folder `out`, once all are written. They replace regular files of the same name, but no store.
  * With `is_ours`, which is optional, only such files are replaced, and the rest of them are removed. */
 int export_folder(const struct export_request *request, folder_writer *writer, const void *context,
                   export_recognizer *is_ours, struct error *err);

@@ -1,10 +1,12 @@
 /* METR's run records, as JSON Lines: one for each trial that counts towards a pass rate. */
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "reports/export/export.h"
 #include "reports/export/metr_names.h"
 #include "reports/facts.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #define PLACE "dense_rank() OVER (ORDER BY suite, family, task, human_minutes) AS place"
 #define KEYS "id, model, settings, agent, variant, kind, suite, family, task, human_minutes, " OUTCOME_COLUMNS
@@ -217,6 +219,16 @@ static void add_remarks(const struct survey *survey, struct notes *remarks)
             notes_add(remarks, "%s: %zu", counts[i].words, counts[i].count);
 }
 
+/* METR's own records, which go by the same names, lack that member. */
+static bool are_our_records(int folder_fd, const char *name)
+{
+    char head[1 << 14];
+    scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, head, sizeof head);
+    return length > 0 && export_starts_with(folder_fd, name, "{\"run_id\":") &&
+           span_contains((struct span){ head, (size_t)length }, span_of(",\"picket\":{\"id\":"));
+}
+
 int export_metr(const struct export_request *request, struct error *err)
 {
     scoped(source) struct source source = source_open(&request->selection);
@@ -232,7 +244,7 @@ int export_metr(const struct export_request *request, struct error *err)
     bool numbered = metr_name_tasks(survey.tasks, survey.task_count);
     for (size_t alias = 0; alias < survey.aliases.count; alias++)
         weigh(&survey, alias);
-    if (export_file(request, write_records, &survey, err) < 0)
+    if (export_file(request, write_records, &survey, are_our_records, err) < 0)
         return error_status(err);
     add_remarks(&survey, request->remarks);
     if (numbered)

@@ -112,6 +112,7 @@ TEST(metrs_own_records_come_back_as_they_were)
     new_suite("");
     scratch_file("given.jsonl", test_read_file(sample));
     assert_status(PICKET("import", "given.jsonl"), 0);
+    assert_refused(EXPORT("metr", "given.jsonl"), "'given.jsonl' is in the way");
     assert_status(EXPORT("metr", "runs.jsonl"), 0);
     static const char fields[] = "SELECT value ->> 'run_id', value ->> 'task_id', value ->> 'task_family',"
                                  " value ->> 'alias', value ->> 'model', value ->> 'score_binarized',"
@@ -189,8 +190,9 @@ TEST(an_export_replaces_only_what_it_may_and_fails_whole)
     assert_refused(EXPORT("atif", "kept"), "'kept/2.json' is in the way");
     assert_string_equal(listing("kept"), "1.json\n2.json\n3.json\n8.json\n9.json\n");
     unlink(scratch_path("kept/2.json"));
-    assert_status(EXPORT("atif", "kept"), 0);
+    assert_contains(EXPORT("atif", "kept").err, "removed 1 file of an earlier export");
     assert_string_equal(listing("kept"), "1.json\n2.json\n3.json\n8.json\n");
+    assert_refused(EXPORT("bundle", "kept/8.json"), "'kept/8.json' is in the way");
 
     assert_int_equal(symlink("picket.db", scratch_path("link")), 0);
     assert_int_equal(mkfifo(scratch_path("pipe"), 0600), 0);
@@ -204,13 +206,14 @@ TEST(an_export_replaces_only_what_it_may_and_fails_whole)
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         struct error err;
         const struct export_request request = { .out = scratch_path(places[i][0]), .store = scratch_path("picket.db") };
-        assert_int_equal(export_file(&request, write_nothing, NULL, &err), -EINVAL);
+        assert_int_equal(export_file(&request, write_nothing, NULL, NULL, &err), -EINVAL);
         assert_contains(err.text, places[i][1]);
     }
 
     /* A limit on the size of files stands in for a full disk. The store's own are large enough already. */
     sqlite3 *views = fixture_views(scratch_path("picket.db"));
-    scratch_file("full/old.tgz", "old");
+    scratch_file("full/old.tgz", "");
+    assert_status(EXPORT("bundle", "full/old.tgz"), 0);
     struct ended ended = process_run(&(struct launch){
         .argv =
             WORDS("sh", "-c",
@@ -221,7 +224,7 @@ TEST(an_export_replaces_only_what_it_may_and_fails_whole)
     assert_string_equal(ended.out, "3\n");
     assert_int_equal(count_of(ended.err, "write its contents: File too large"), 2);
     assert_string_equal(listing("full"), "old.tgz\n");
-    assert_string_equal(test_read_file(scratch_path("full/old.tgz")), "old");
+    assert_contains(PICKET("import", "full/old.tgz").err, "nothing was added");
 }
 
 int main(void)
