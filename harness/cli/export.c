@@ -77,15 +77,15 @@ const struct command command_export = {
     .operands = "[RUN...] --to FORMAT --out PATH",
     .most_operands = SIZE_MAX,
     .summary = "Write runs for other programs, or for another store",
-    .details =
-        "An export is written whole or not at all, and its path is printed. Without a RUN it takes the latest.\n\n"
-        "Formats:\n"
-        "  atif     A folder with a trajectory for each trial, in the format of Harbor\n"
-        "  bundle   An archive of all that the store has of the runs, which 'picket import' checks and adds\n"
-        "  inspect  A folder of Inspect's .eval logs, which 'inspect view' opens\n"
-        "  metr     A file of METR's run records, as JSON Lines, which imports back to the same horizons\n"
-        "\nExample:\n"
-        "  picket export monday tuesday --to metr --out runs.jsonl\n",
+    .details = "An export is written whole or not at all, and its path is printed. Without a RUN it takes the latest.\n"
+               "It replaces an earlier export at PATH, and no other file.\n\n"
+               "Formats:\n"
+               "  atif     A folder with a trajectory for each trial, in the format of Harbor\n"
+               "  bundle   An archive of all that the store has of the runs, which 'picket import' checks and adds\n"
+               "  inspect  A folder of Inspect's .eval logs, which 'inspect view' opens\n"
+               "  metr     A file of METR's run records, as JSON Lines, which imports back to the same horizons\n"
+               "\nExample:\n"
+               "  picket export monday tuesday --to metr --out runs.jsonl\n",
     .options =
         (const struct option_spec[]){
             { "to", "FORMAT", "One of the formats above", 0 },

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,7 +91,10 @@ int export_file(const struct export_request *request, file_writer *writer, const
     return publish_file(folder, path_name(real), writer, context, err) < 0 ? blame_path(err) : 0;
 }
 
-/* It lies within the folder, whose parent may be read-only or on another file system. */
+#define DRAFT_PREFIX ".draft."
+enum { TAG_LENGTH = 16 };
+
+/* It lies within the folder, whose parent may be read-only or on another file system. It is locked while in use. */
 struct draft {
     const struct export_request *request;
     export_recognizer *is_ours;
@@ -99,13 +103,37 @@ struct draft {
     bool made_folder;
 };
 
+static void remove_files(DIR *folder)
+{
+    rewinddir(folder);
+    for (const char *name = dir_next(folder); name; name = dir_next(folder))
+        unlinkat(dirfd(folder), name, 0);
+}
+
+static bool is_draft_name(const char *name)
+{
+    if (!text_starts_with(name, DRAFT_PREFIX))
+        return false;
+    const char *tag = name + strlen(DRAFT_PREFIX);
+    return strspn(tag, "0123456789abcdef") == TAG_LENGTH && !tag[TAG_LENGTH];
+}
+
+/* An export that was killed leaves transcripts where nobody sees them before sharing the folder. */
+static void remove_abandoned_drafts(DIR *folder)
+{
+    for (const char *name = dir_next(folder); name; name = dir_next(folder)) {
+        scoped(dir) DIR *files = is_draft_name(name) ? dir_open(dirfd(folder), name) : NULL;
+        if (files && flock(dirfd(files), LOCK_EX | LOCK_NB) == 0) {
+            remove_files(files);
+            unlinkat(dirfd(folder), name, AT_REMOVEDIR);
+        }
+    }
+}
+
 static void draft_drop(struct draft *draft)
 {
-    if (draft->files) {
-        rewinddir(draft->files);
-        for (const char *name = dir_next(draft->files); name; name = dir_next(draft->files))
-            unlinkat(dirfd(draft->files), name, 0);
-    }
+    if (draft->files)
+        remove_files(draft->files);
     if (draft->path)
         rmdir(draft->path);
     if (draft->made_folder)
@@ -124,14 +152,18 @@ static int draft_open(struct draft *draft, struct error *err)
     draft->made_folder = access(out, F_OK) < 0;
     if (folder_create(AT_FDCWD, out, 0777, err) < 0)
         return error_status(err);
-    char tag[17];
+    char tag[TAG_LENGTH + 1];
     random_hex(tag, sizeof tag - 1);
-    draft->path = must_format("%s/.draft.%s", out, tag);
+    draft->path = must_format("%s/" DRAFT_PREFIX "%s", out, tag);
     draft->folder = opendir(out);
     if (!draft->folder || mkdir(draft->path, 0700) < 0)
         return error_errno(err, "write in the folder '%s'", out);
     draft->files = opendir(draft->path);
-    return draft->files ? 0 : error_errno(err, "write in the folder '%s'", out);
+    if (!draft->files)
+        return error_errno(err, "write in the folder '%s'", out);
+    if (flock(dirfd(draft->files), LOCK_EX) == 0)
+        remove_abandoned_drafts(draft->folder);
+    return 0;
 }
 
 static bool holds(DIR *folder, const char *name)

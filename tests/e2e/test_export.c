@@ -2,6 +2,7 @@
 #include "reports/export/export.h"
 #include "tests/e2e/odd_transcripts.h"
 
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #define EXPORT(format, ...) PICKET("export", "--to", format, "--out", __VA_ARGS__)
@@ -193,6 +194,16 @@ TEST(an_export_replaces_only_what_it_may_and_fails_whole)
     assert_contains(EXPORT("atif", "kept").err, "removed 1 file of an earlier export");
     assert_string_equal(listing("kept"), "1.json\n2.json\n3.json\n8.json\n");
     assert_refused(EXPORT("bundle", "kept/8.json"), "'kept/8.json' is in the way");
+
+    scratch_file("drafts/.draft.000000000000dead/1.json", "left by a kill");
+    scratch_file("drafts/.draft.0000000000000001/1.json", "being written");
+    scratch_file("drafts/.draft.mine/1.json", "mine");
+    const int busy = open(scratch_path("drafts/.draft.0000000000000001"), O_RDONLY | O_CLOEXEC);
+    assert_int_equal(flock(busy, LOCK_EX), 0);
+    assert_status(EXPORT("atif", "drafts"), 0);
+    close(busy);
+    assert_int_equal(count_of(listing("drafts"), ".draft."), 2);
+    assert_lacks(listing("drafts"), "dead");
 
     assert_int_equal(symlink("picket.db", scratch_path("link")), 0);
     assert_int_equal(mkfifo(scratch_path("pipe"), 0600), 0);
