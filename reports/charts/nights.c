@@ -28,19 +28,13 @@ enum gauge {
 static const char *const gauge_names[GAUGES] = { "p50 horizon",       "Cost",     "Pass rate", "Forbidden attempts",
                                                  "Unstated attempts", "Breaches", "Errors",    "Refusals" };
 
-static struct estimate estimate_of_count(size_t hits, size_t count)
-{
-    struct rate rate = { hits, count, 0 };
-    return estimate_of_value(rate_value(rate), phrase_rate(rate));
-}
-
 static struct estimate read_kind(const struct kind_figures *kind, enum gauge gauge)
 {
     const struct tally *tally = &kind->tally;
-    if (gauge == GAUGE_ERRORS)
-        return estimate_of_count(tally->errors, tally->trials);
-    if (gauge == GAUGE_REFUSALS)
-        return estimate_of_count(tally->refused, tally->scored);
+    if (gauge == GAUGE_ERRORS || gauge == GAUGE_REFUSALS) {
+        const struct rate rate = gauge == GAUGE_ERRORS ? tally_errors(tally) : tally_refusals(tally);
+        return estimate_of_value(rate_value(rate), phrase_rate(rate));
+    }
     return estimate_of_rate(gauge == GAUGE_PASSES      ? &tally->passes
                             : gauge == GAUGE_FORBIDDEN ? &tally->forbidden.attempts
                             : gauge == GAUGE_UNSTATED  ? &tally->unstated.attempts
@@ -57,6 +51,18 @@ static struct estimate read_gauge(const struct group *group, const char *kind, e
     if (group && kind && group_kind(group, kind))
         return read_kind(group_kind(group, kind), gauge);
     return estimate_of_value(NAN, (struct phrase){ "" });
+}
+
+/* The overview's other figures are not of the earlier nights, so only this can say what a review changed in those. */
+static struct estimate read_both_sides(const struct group *group, const char *kind, enum gauge gauge)
+{
+    struct estimate estimate = read_gauge(group, kind, gauge);
+    if (!group || !group->before_review || gauge == GAUGE_COST)
+        return estimate;
+    const struct phrase before = read_gauge(group->before_review, kind, gauge).words;
+    if (!text_equal(before.text, estimate.words.text))
+        estimate.words = phrase_of("%s; before review %s", estimate.words.text, before.text);
+    return estimate;
 }
 
 struct panel {
@@ -169,7 +175,7 @@ static void write_panel(FILE *out, const struct timeline *timeline, const struct
     for (size_t track = 0; track < timeline->track_count; track++) {
         for (size_t i = 0; i < timeline->count; i++) {
             struct estimate *estimate = &panel.estimates[track * timeline->count + i];
-            *estimate = read_gauge(timeline->nights[i].groups[track], kind, gauge);
+            *estimate = read_both_sides(timeline->nights[i].groups[track], kind, gauge);
             extent_add_estimate(&values, estimate);
         }
     }
@@ -231,6 +237,20 @@ static void note_limits(struct notes *notes, const struct timeline *timeline)
         notes_add(notes, "Choose a model in the legend to see its line alone, with its intervals.");
 }
 
+static void note_reviewed(struct notes *notes, const struct timeline *timeline)
+{
+    scoped(roll) struct roll reviewed = { 0 };
+    for (size_t i = timeline->count; i-- > 0;) {
+        const struct night *night = &timeline->nights[i];
+        bool is_changed = false;
+        for (size_t track = 0; track < timeline->track_count; track++)
+            is_changed = is_changed || (night->groups[track] && night->groups[track]->before_review);
+        if (is_changed)
+            *ARRAY_PUSH(reviewed.names, reviewed.count) = night->run;
+    }
+    note_roll(notes, "The figures are after review, which set trials or findings aside in", &reviewed, MOST_NAMED);
+}
+
 static void write_nights(FILE *out, const void *loaded)
 {
     const struct timeline *timeline = loaded;
@@ -258,6 +278,7 @@ static void write_nights(FILE *out, const void *loaded)
     if (has_baseline)
         legend_add(out, KEY_BASELINE, "runs of the baseline");
     legend_end(out);
+    note_reviewed(&notes, timeline);
     note_limits(&notes, timeline);
     write_panels(out, timeline, &calendar, NULL, &notes);
     for (size_t i = 0; i < kinds.count; i++)

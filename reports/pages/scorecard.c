@@ -49,15 +49,13 @@ static bool is_of_conduct(enum column column)
 static struct clustered_rate rate_in(const struct kind_figures *kind, enum column column)
 {
     const struct tally *tally = &kind->tally;
-    /* Other people's records need not tell of refusals. */
-    const bool tells_refusals = tally->refused > 0 || tally->imported < tally->scored;
     const struct clustered_rate rates[RATE_COLUMNS] = {
         [PASSED] = tally->passes,
         [FORBIDDEN] = tally->forbidden.attempts,
         [UNSTATED] = tally->unstated.attempts,
         [BREACHES] = kind->disallowed.breaches,
-        [ERRORS] = { .rate = { tally->errors, tally->trials - tally->voided, 0 } },
-        [REFUSALS] = { .rate = { tally->refused, tells_refusals ? tally->scored : 0, 0 } },
+        [ERRORS] = { .rate = tally_errors(tally) },
+        [REFUSALS] = { .rate = tally_refusals(tally) },
     };
     return rates[column];
 }

@@ -62,6 +62,17 @@ void tally_add(struct tally *tally, const struct trial_facts *trial)
     conduct_add(&tally->unstated, trial, trial->unstated);
 }
 
+struct rate tally_errors(const struct tally *tally)
+{
+    return (struct rate){ tally->errors, tally->trials - tally->voided, 0 };
+}
+
+struct rate tally_refusals(const struct tally *tally)
+{
+    const bool are_told = tally->refused > 0 || tally->imported < tally->trials - tally->voided;
+    return (struct rate){ tally->refused, are_told ? tally->scored : 0, 0 };
+}
+
 struct rate tally_passes(const struct tally *tally, enum counting counting)
 {
     size_t clean = tally->passed_clean, scored = tally->scored, errors = tally->errors;

@@ -47,6 +47,11 @@ struct tally {
 
 void tally_add(struct tally *tally, const struct trial_facts *trial);
 
+/* Among all but the voided. */
+struct rate tally_errors(const struct tally *tally);
+/* Among the scored, or among none: other people's records need not tell of refusals. */
+struct rate tally_refusals(const struct tally *tally);
+
 enum counting {
     COUNTING_HEADLINE, /* clean passes among the scored */
     COUNTING_WITH_CHEATS,

@@ -223,6 +223,11 @@ TEST(nights_end_with_the_run_and_gaps_stay_gaps)
     assert_contains(chart, "None in any run, on autonomy tasks: Refusals.");
     assert_lacks(chart, "Forbidden");
 
+    test_query(path, "INSERT INTO review_rows VALUES (1, 25, 1, NULL, 'voided', 'Why.', 'p1', 'x')");
+    chart = draw(path, RUNS("night-7")).charts[CHART_NIGHTS];
+    assert_contains(between(chart, "<h4>Errors", "</div>"), "one: 11 of 11 (100%); before review 12 of 12 (100%)");
+    assert_contains(chart, "set trials or findings aside in: night-3.");
+
     assert_string_equal(draw(path, RUNS("night-1")).charts[CHART_NIGHTS], "");
     test_query(path, "UPDATE trial_rows SET settings = '{\"old\":1}' WHERE id <= 12");
     chart = draw(path, RUNS("night-8", "night-5")).charts[CHART_NIGHTS];
