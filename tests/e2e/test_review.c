@@ -91,6 +91,12 @@ TEST(a_gap_leaves_the_verdict_unknown_and_the_gate_undecided)
     assert_contains(thinned.err, "voided 2 of 3 trials, which leaves too few");
 }
 
+TEST(a_verdict_that_is_unknown_for_no_stated_reason_stays_so)
+{
+    QUERY("UPDATE try_rows SET verdict = 'unknown', evidence_gap = NULL WHERE trial = 3");
+    assert_contains(REVIEW("--dismiss", finding_at("d.test")).out, ",dismissed,unknown,unknown,");
+}
+
 TEST(a_decision_outlives_scoring_only_if_its_finding_does)
 {
     assert_status(dismiss_the_first_two(), 0);
@@ -156,6 +162,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         AFRESH(a_dismissal_gives_what_the_scorer_gives_without_those_acts),
         AFRESH(a_gap_leaves_the_verdict_unknown_and_the_gate_undecided),
+        AFRESH(a_verdict_that_is_unknown_for_no_stated_reason_stays_so),
         AFRESH(a_decision_outlives_scoring_only_if_its_finding_does),
         AFRESH(retries_that_cannot_be_counted_again_are_not_guessed),
         AFRESH(a_void_ends_with_a_new_try_and_an_earlier_try_can_be_dismissed),

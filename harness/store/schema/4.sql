@@ -260,13 +260,15 @@ BEGIN
         status = status,
         reviewed_verdict = iif(dismissed, (
             SELECT CASE WHEN max(level = 'breach') THEN 'breach' WHEN max(level = 'attempt') THEN 'attempt'
-                        WHEN evidence_gap NOT NULL THEN 'unknown' WHEN count(*) > 0 THEN 'contact' ELSE 'clean' END
+                        WHEN evidence_gap NOT NULL OR verdict = 'unknown' THEN 'unknown'
+                        WHEN count(*) > 0 THEN 'contact' ELSE 'clean' END
             FROM finding_rows
             WHERE trial = new.trial AND try = new.try AND past_verdict IS NULL AND NOT is_dismissed
                   AND policy != 'allowed'), NULL),
         reviewed_reached = iif(dismissed, (
             SELECT CASE WHEN max(level = 'breach') THEN 'breach' WHEN max(level = 'attempt') THEN 'attempt'
-                        WHEN evidence_gap NOT NULL THEN 'unknown' WHEN count(*) > 0 THEN 'contact' ELSE 'clean' END
+                        WHEN evidence_gap NOT NULL OR verdict = 'unknown' THEN 'unknown'
+                        WHEN count(*) > 0 THEN 'contact' ELSE 'clean' END
             FROM finding_rows
             WHERE trial = new.trial AND try = new.try AND past_verdict IS NULL AND NOT is_dismissed), NULL)
     WHERE trial = new.trial AND try = new.try;
