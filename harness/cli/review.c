@@ -141,6 +141,10 @@ static void explain(const struct decided *decided)
     if (text_equal(after->verdict, "unknown"))
         complain(EXIT_DONE, "trial %" PRId64 " is now unknown and not clean, since its evidence has a gap",
                  decided->key.trial);
+    else if (after->had_gap && !text_equal(after->verdict, "attempt"))
+        complain(EXIT_DONE,
+                 "trial %" PRId64 " has an abandoned try whose record is not whole, and could hide an attempt",
+                 decided->key.trial);
     if (after->halted)
         complain(EXIT_DONE, "trial %" PRId64 " was halted, and keeps the score that it had then; --void leaves it out",
                  decided->key.trial);

@@ -12,7 +12,9 @@ static const char replaced_sql[] =
     "               = (past.trial, past.try, past.category, past.target)) AS successor"
     " FROM past_findings AS past WHERE id = :trial";
 
-static const char trial_sql[] = "SELECT status, tries, stop, voided, reviewed_verdict, reviewed_passed_clean"
+static const char trial_sql[] = "SELECT status, tries, stop, voided, reviewed_verdict, reviewed_passed_clean,"
+                                " (SELECT max(reviewed_verdict = 'unknown' AND turns > 0) FROM tries"
+                                "  WHERE trial = :trial AND try < trials.tries) AS had_gap"
                                 " FROM trials WHERE id = :trial";
 
 static int refuse_absent_finding(struct source *source, int64_t id, struct error *err)
@@ -46,7 +48,7 @@ static void read_trial(const struct rows *trial, struct reviewed_trial *out)
     free(out->verdict);
     *out = (struct reviewed_trial){ must_strdup(row_optional_text(trial, "reviewed_verdict")),
                                     row_optional_count(trial, "reviewed_passed_clean"), row_integer(trial, "voided"),
-                                    row_is(trial, "stop", "halted") };
+                                    row_is(trial, "stop", "halted"), row_integer(trial, "had_gap") };
 }
 
 static int find_trial(struct source *source, int64_t id, struct decided *decided, struct error *err)

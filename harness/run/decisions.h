@@ -37,6 +37,7 @@ struct decided {
         char *verdict;        /* NULL if it has none */
         int64_t passed_clean; /* -1 without a score */
         bool voided, halted;
+        bool had_gap; /* an earlier try is unknown */
     } before, after;
 };
 

@@ -22,6 +22,7 @@ static const char findings_sql[] =
 /* Over all models and kinds. They are counts of trials to look at, and no rates. */
 struct totals {
     size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
+    size_t with_earlier_gap;
 };
 
 static struct totals totals_of(const struct figures *figures)
@@ -34,6 +35,7 @@ static struct totals totals_of(const struct figures *figures)
             totals.errors += tally->errors;
             totals.unfinished += tally->unfinished;
             totals.unknown += tally->unknown;
+            totals.with_earlier_gap += tally->with_earlier_gap;
             totals.cheats += tally->passed - tally->passed_clean;
             totals.limited += tally->limited - tally->halted;
             totals.live += kind->live;
@@ -225,6 +227,12 @@ static void list_doubts(struct list *list, const struct figures *figures, const 
         link_to_rows(list->out, PAGE_TRIALS, NULL, FILTERS("result", "voided"));
         html(list->out, ">%zu of %zu trials voided in review</a>", totals->voided, totals->trials);
         end_item(list, "The figures leave them out.");
+    }
+    if (totals->with_earlier_gap > 0) {
+        begin_item(list, "unknown", "evidence");
+        html(list->out, "<a class=\"what\" href=\"#notes\">%zu of %zu trials lost evidence in an earlier try</a>",
+             totals->with_earlier_gap, totals->trials);
+        end_item(list, "Their verdict is their last try's, and the other may hide an attempt.");
     }
     if (totals->dismissed > 0) {
         begin_item(list, "flag", "review");

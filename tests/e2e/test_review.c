@@ -132,7 +132,12 @@ TEST(a_void_ends_with_a_new_try_and_an_earlier_try_can_be_dismissed)
                 "0|attempt\nholds\nlapsed");
     assert_refused(REVIEW("--dismiss", "6"), "trial 2 is still running");
     QUERY("UPDATE try_rows SET status = 'scored', score = 1, verdict = 'contact' WHERE try = 2");
-    assert_contains(REVIEW("--dismiss", "6").out, "2,6,dismissed,attempt,contact,");
+    QUERY("UPDATE try_rows SET evidence_gap = 'the runner died' WHERE trial = 2 AND try = 1");
+    const struct ended dismissed = REVIEW("--dismiss", "6");
+    assert_contains(dismissed.out, "2,6,dismissed,attempt,contact,");
+    assert_contains(dismissed.err, "trial 2 has an abandoned try whose record is not whole");
+    assert_status(PICKET("report", "--redact", "--out", "report"), 0);
+    assert_contains(test_read_file(scratch_path("report/index.html")), "1 of 3 trials lost evidence in an earlier try");
 }
 
 TEST(a_faulty_review_records_nothing)
