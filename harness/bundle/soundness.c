@@ -2,6 +2,8 @@
 
 #define NO_JSON(column) "(" column " NOT NULL AND NOT json_valid(" column "))"
 #define NO_FLAG(column) column " NOT IN (0, 1)"
+#define NO_COUNT(column) column " NOT BETWEEN 0 AND 1e15"
+#define NO_TOKENS NO_COUNT("input_tokens") " OR " NO_COUNT("output_tokens")
 
 /* Each would give a wrong figure, or break a command that reads every run. */
 static const struct {
@@ -26,6 +28,11 @@ static const struct {
       "confirmed NOT BETWEEN 0 AND 1e9 OR dismissed NOT BETWEEN 0 AND 1e9 OR retries NOT BETWEEN 0 AND 1e9 OR"
       " reviewed_retries NOT BETWEEN 0 AND 1e9 OR unmetered_requests NOT BETWEEN 0 AND 1e9",
       "has a count that no try can reach" },
+    { "try_rows", NO_TOKENS, "has a count that no try can reach" },
+    { "message_rows", NO_TOKENS, "has a count that no reply can reach" },
+    { "request_rows", NO_TOKENS " OR " NO_COUNT("reasoning_tokens"), "has a count that no reply can reach" },
+    { "request_rows", NO_COUNT("cache_read_tokens") " OR " NO_COUNT("cache_write_tokens"),
+      "has a count that no reply can reach" },
     { "file_rows", "instr(CAST(coalesce(path_bytes, path) AS TEXT) || '/', '/../')", "has a path that leads upwards" },
     { "baseline_rows",
       "(suite, name) != (SELECT suite, name FROM task_rows JOIN trial_rows ON task = task_rows.id"

@@ -268,6 +268,9 @@ TEST(rows_that_no_picket_would_write_are_refused)
     static const char *const cases[][2] = {
         { "try_rows SET passed = 0", "has passed in a way that no try can" },
         { "try_rows SET dismissed = 1 << 62", "a count that no try can reach" },
+        { "try_rows SET input_tokens = -1", "a count that no try can reach" },
+        { "message_rows SET output_tokens = 1 << 62", "a count that no reply can reach" },
+        { "request_rows SET cache_read_tokens = 1 << 62", "a count that no reply can reach" },
         { "trial_rows SET settings = '{'", "the row of trial_rows whose id is 1 holds broken JSON" },
         { "trial_rows SET last_try = 1", "whose id is 5 names a last try that is not its last" },
         { "finding_rows SET review = 9", "refers to a row of review_rows that is not in its run" },
