@@ -116,7 +116,8 @@ static int draft_files(const struct report_request *request, struct source *sour
     scoped(figures) struct figures figures = figures_load(source, DEFAULT_HORIZON_KIND);
     figures_load_footprints(&figures, source);
     costs_load(&figures, source);
-    scoped(charts) struct charts *charts = charts_load(source, &figures, &(struct chart_request){ request->releases });
+    scoped(charts) struct charts *charts =
+        charts_load(source, &figures, &(struct chart_request){ request->releases, request->pair_changed });
     scoped(redaction) struct redaction redaction = { 0 };
     if (request->redact)
         redaction = redaction_begin(source, &figures);

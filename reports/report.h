@@ -12,6 +12,7 @@ struct report_request {
     struct selection selection;
     const char *folder;
     const struct releases *releases; /* or NULL; they win over the store's */
+    bool pair_changed;               /* as for `picket compare` */
     bool redact;                     /* leave out what could give a task away, and so the trials' pages */
     bool for_spreadsheets;           /* the CSV files are TABLE_SPREADSHEET */
     struct notes *others;            /* or NULL; gets the names of whatever else a redacted report's folder holds */

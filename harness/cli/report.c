@@ -48,6 +48,7 @@ static int write_report(sqlite3 *views, const struct arguments *arguments, const
         report_write(&(struct report_request){ .selection = { views, (const char *const *)runs.items, runs.count },
                                                .folder = folder,
                                                .releases = &releases,
+                                               .pair_changed = option_value(arguments, "pair-changed") != NULL,
                                                .redact = option_value(arguments, "redact") != NULL,
                                                .for_spreadsheets = option_value(arguments, "spreadsheet") != NULL,
                                                .others = &others },
@@ -97,6 +98,7 @@ const struct command command_report = {
         (const struct option_spec[]){
             { "out", "DIR", "The folder to write, which is created if need be", 0 },
             { "dates", "FILE", "The models' dates of release, as for 'picket horizon --trend'", 0 },
+            { "pair-changed", NULL, "In a comparison, pair tasks that have changed or were imported", 0 },
             { "redact", NULL, "Leave out prompts, transcripts and evidence", 0 },
             { "spreadsheet", NULL, "Write the CSV files for Excel and its like", 0 },
             OPTION_DB,

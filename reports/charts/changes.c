@@ -206,6 +206,7 @@ static char *command_for(const struct comparison_request *request)
     add_option(&command, "--new-model", request->models[SIDE_NEW]);
     add_option(&command, "--base-variant", request->variants[SIDE_BASE]);
     add_option(&command, "--new-variant", request->variants[SIDE_NEW]);
+    buffer_puts(&command, request->pair_changed ? " --pair-changed" : "");
     return buffer_release(&command);
 }
 
@@ -309,6 +310,7 @@ static void write_comparisons(FILE *out, const void *loaded)
 }
 
 const struct chart_type chart_comparison = {
-    "A comparison needs two runs with tasks in common, a run whose series has a baseline, or a model with variants.",
+    "A comparison needs two runs with tasks in common, a run whose series has a baseline, or a model with variants. "
+    "Tasks that have changed, or were imported, pair only with --pair-changed.",
     comparisons_load, write_comparisons, comparisons_free
 };

@@ -31,6 +31,7 @@ static void find_runs(struct charts *charts, struct chart_input *input)
     struct error err;
     charts->in_series = (struct comparison_request){ .runs[SIDE_NEW] = input->runs,
                                                      .series = charts->series,
+                                                     .pair_changed = input->pair_changed,
                                                      .least_percent = USUAL_LEAST_PERCENT };
     if (series_choose_baseline(&charts->in_series, &charts->baseline, &err) < 0)
         chart_input_fail(input, &err);
@@ -41,7 +42,8 @@ static void find_runs(struct charts *charts, struct chart_input *input)
 struct charts *charts_load(struct source *source, const struct figures *figures, const struct chart_request *request)
 {
     struct charts *charts = must_calloc(1, sizeof *charts);
-    struct chart_input input = { source, figures, .releases = request->releases };
+    struct chart_input input = { source, figures, .releases = request->releases,
+                                 .pair_changed = request->pair_changed };
     find_runs(charts, &input);
     for (size_t i = 0; i < CHART_COUNT && !source->failure.code; i++)
         charts->loaded[i] = types[i]->load(&input);

@@ -8,6 +8,7 @@ struct comparison;
 
 struct chart_request {
     const struct releases *releases; /* or NULL; they win over the store's */
+    bool pair_changed;               /* as for `picket compare` */
 };
 
 enum chart {

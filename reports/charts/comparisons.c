@@ -31,6 +31,7 @@ static void add(struct comparisons *comparisons, const struct chart_input *input
     struct error err;
     struct comparison *comparison = &comparisons->items[comparisons->count];
     request.least_percent = USUAL_LEAST_PERCENT;
+    request.pair_changed = input->pair_changed;
     comparisons->requests[comparisons->count] = request;
     if (comparison_make(&comparisons->requests[comparisons->count], comparison, &err) < 0)
         chart_input_fail(input, &err);

@@ -9,6 +9,7 @@ struct chart_input {
     const struct figures *figures;
     const struct releases *releases; /* or NULL */
     struct selection runs;           /* in the order given */
+    bool pair_changed;
     /* If there is one run, and it is in a series: how `picket compare --series` would take it. Otherwise NULL. */
     const struct comparison_request *in_series;
 };

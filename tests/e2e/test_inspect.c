@@ -294,6 +294,10 @@ TEST(a_run_goes_out_with_its_pass_rate_and_comes_back_the_same)
     assert_contains(compared, "autonomy, 3 pairs");
     assert_contains(compared, "pair by name alone");
     assert_lacks(compared, "graders:");
+    assert_status(PICKET("report", "out", "own", "--out", "report"), 0);
+    assert_lacks(test_read_file(scratch_path("report/index.html")), "id=\"comparison\"");
+    assert_status(PICKET("report", "out", "own", "--out", "report", "--pair-changed"), 0);
+    assert_contains(test_read_file(scratch_path("report/index.html")), "picket compare out own --pair-changed");
 }
 
 int main(void)
