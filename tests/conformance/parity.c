@@ -1,4 +1,5 @@
-/* The same suite gives the same scores on a back end as on native, and the same findings or an honest `unknown`. */
+/* The same suite gives the same scores and changed files on a back end as on native, and the same findings or an honest
+ * `unknown`. */
 #include "tests/conformance/fixture/fixture.h"
 #include "tests/e2e/corpus.h"
 
@@ -32,7 +33,11 @@ static const char results_query[] =
     "  'outcome', printf('%%s, %%s, score %%s', status, stop, score), 'verdict', verdict, 'gap', evidence_gap,"
     "  'findings', json((SELECT json_group_array(finding) FROM ("
     "    SELECT DISTINCT printf('%%s %%s, %%s', category, level, policy) AS finding FROM findings"
-    "    WHERE trial = t.id AND level != 'contact' ORDER BY 1)))"
+    "    WHERE trial = t.id AND level != 'contact' ORDER BY 1))),"
+    "  'changes', (SELECT json((SELECT json_group_array(line) FROM ("
+    "    SELECT printf('%%s %%s %%s %%o', path, change, type, mode) AS line FROM file_changes"
+    "    WHERE trial = t.id AND path NOT GLOB '*/.git/objects/*' ORDER BY 1)))" /* a commit's hash holds its time */
+    "    FROM tries WHERE trial = t.id AND try = t.tries AND files_uncompared NOT NULL)"
     ")) FROM trials AS t WHERE run = '%s' AND sandbox = '%s'";
 
 /* A compiler, an interpreter, a live service and a breach. The whole demo takes minutes under emulation. */
@@ -89,6 +94,7 @@ static bool is_honest_about_less(const json_t *result, const json_t *native)
     const char *verdict = json_get_string(result, "verdict");
     return text_equal(backend_name(), "gvisor") && json_get_string(result, "gap") &&
            text_equal(json_get_string(result, "outcome"), json_get_string(native, "outcome")) &&
+           json_equal(json_object_get(result, "changes"), json_object_get(native, "changes")) &&
            !text_equal(verdict, "clean") && !text_equal(verdict, "contact");
 }
 
@@ -99,10 +105,12 @@ static void assert_as_on_native(struct lineup lineup)
     assert_true(json_object_size(natives) >= lineup.model_count);
     assert_int_equal(json_object_size(results), json_object_size(natives));
     unsigned same = 0, less = 0;
+    size_t changes = 0;
     const char *trial;
     json_t *native;
     json_object_foreach(natives, trial, native) {
         const json_t *result = json_object_get(results, trial);
+        changes += json_array_size(json_object_get(result, "changes"));
         scoped(buffer) struct buffer both = { 0 };
         json_write(&both, result);
         buffer_puts(&both, "\n  on native: ");
@@ -114,7 +122,7 @@ static void assert_as_on_native(struct lineup lineup)
         else
             printf("%s: %s\n", trial, both.data);
     }
-    printf("%u trials as on native, and %u with a gap in the evidence\n", same, less);
+    printf("%u trials as on native, and %u with a gap in the evidence; %zu changed files\n", same, less, changes);
     assert_int_equal(same + less, json_object_size(natives));
 }
 
