@@ -110,16 +110,21 @@ struct line {
     struct phrase cells[CELLS];
 };
 
-static struct line line_of(const struct bill *bill)
+static struct phrase phrase_digits(size_t count)
+{
+    return phrase_of("%zu", count);
+}
+
+static struct line line_of(const struct bill *bill, struct phrase (*number)(size_t))
 {
     const char *counted = bill->broken + bill->uncounted > 0 ? ">= " : "";
     return (struct line){ {
-        phrase_of("%s%zu", bill->old_tries > 0 ? ">= " : "", bill->requests),
-        phrase_of("%s%zu", counted, bill->input_tokens),
+        phrase_of("%s%s", bill->old_tries > 0 ? ">= " : "", number(bill->requests).text),
+        phrase_of("%s%s", counted, number(bill->input_tokens).text),
         bill->input_tokens > 0 && bill->old_tries == 0
             ? phrase_percent(fmin(1, (double)bill->cache_read_tokens / (double)bill->input_tokens))
             : phrase_of("-"),
-        phrase_of("%s%zu", counted, bill->output_tokens),
+        phrase_of("%s%s", counted, number(bill->output_tokens).text),
         costs_phrase(bill),
     } };
 }
@@ -171,7 +176,7 @@ int costs_write_sheet(const struct figures *figures, FILE *out, struct error *er
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         if (!group->bill.exists)
             continue;
-        const struct line line = line_of(&group->bill);
+        const struct line line = line_of(&group->bill, phrase_digits);
         const char *cells[1 + CELLS] = { group->label };
         for (size_t i = 0; i < CELLS; i++)
             cells[1 + i] = line.cells[i].text;
@@ -203,7 +208,7 @@ void costs_write_table(const struct figures *figures, FILE *out)
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         if (!group->bill.exists)
             continue;
-        const struct line line = line_of(&group->bill);
+        const struct line line = line_of(&group->bill, phrase_count);
         html(out, "<tr><td>%s</td>", group->label);
         for (size_t i = 0; i < CELLS; i++)
             html(out, "<td class=\"narrow\">%s</td>", line.cells[i].text);

@@ -26,6 +26,14 @@ static int decimals_for(double share)
     return margin > 0 && margin < 1 ? (int)ceil(-log10(margin) - 1e-9) : 0;
 }
 
+struct phrase phrase_count(size_t count)
+{
+    struct phrase groups = { "" };
+    for (; count >= 1000; count /= 1000)
+        groups = phrase_of(",%03zu%s", count % 1000, groups.text);
+    return phrase_of("%zu%s", count, groups.text);
+}
+
 struct phrase phrase_percent(double share)
 {
     return phrase_of("%.*f%%", decimals_for(share), 100 * share);

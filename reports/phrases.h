@@ -15,6 +15,8 @@ struct phrase {
 };
 
 PRINTF_LIKE(1) struct phrase phrase_of(const char *format, ...);
+/* "20,242" */
+struct phrase phrase_count(size_t count);
 /* "58%". Only exactly none and all are 0% and 100%. */
 struct phrase phrase_percent(double share);
 /* "7 of 12 (58%)", or "-" if no trial counts. */

@@ -202,10 +202,11 @@ struct phrase phrase_doubling(const struct trend *trend)
 {
     if (isnan(trend->days))
         return phrase_of("none");
-    struct phrase days = phrase_of("%.1f days%s", trend->days, trend->doubtful ? "?" : "");
+    const int decimals = trend->days < 10;
+    struct phrase days = phrase_of("%.*f days%s", decimals, trend->days, trend->doubtful ? "?" : "");
     if (!isnan(trend->high))
-        return phrase_of("%s (95%% interval %.1f to %.1f)", days.text, trend->low, trend->high);
-    return isnan(trend->low) ? days : phrase_of("%s (95%% interval %.1f or more)", days.text, trend->low);
+        return phrase_of("%s (95%% interval %.*f to %.*f)", days.text, decimals, trend->low, decimals, trend->high);
+    return isnan(trend->low) ? days : phrase_of("%s (95%% interval %.*f or more)", days.text, decimals, trend->low);
 }
 
 static void write_headline(FILE *out, const struct trend *trend, const char *name)

@@ -27,6 +27,7 @@ static const struct part {
                    "AND kind IN ('layer', 'leftover') AND turn IS NOT NULL ORDER BY kind DESC, target, number" },
     { "files", "SELECT path, type, mode, size, hash, modified_ns, path_bytes, owner, typeof(content) = 'blob' AS kept"
                " FROM try_files" OF_THE_TRY "ORDER BY path" },
+    { "file_changes", "SELECT * FROM try_file_changes" OF_THE_TRY "ORDER BY path, id" },
     { "past_grades", "SELECT * FROM past_grades" OF_THE_TRY "ORDER BY id DESC" },
     { "other_tries", "SELECT * FROM tries WHERE trial = ?1 AND try != ?2 ORDER BY try" },
     { "reviews", "SELECT * FROM reviews WHERE trial = ?1 ORDER BY id" },
@@ -166,7 +167,7 @@ const struct command command_show = {
     .summary = "Show one trial: its result, its findings, its footprint and its transcript",
     .details =
         "TRIAL is an id from 'picket list RUN'. The page also has what the result depends on, the events that\n"
-        "each turn caused, the submission, the grader's output, the graded files and the trial's other tries.\n"
+        "each turn caused, the submission, the grader's output, the changed and graded files, and its other tries.\n"
         "Lines that start with '|' quote the prompt, the model, a command or the grader: they are not picket's.\n\n"
         "Examples:\n"
         "  picket show 12 | less\n"

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "harness/cli/show_review.h"
 #include "harness/cli/show_transcript.h"
-#include "reports/phrases.h"
+#include "reports/change_words.h"
 
 enum style { AS_IS, AS_FLAG, AS_DURATION, AS_LIMITS, AS_QUOTATION };
 
@@ -146,6 +146,33 @@ static void show_file(const struct page *page, const json_t *file)
              folder ? "" : size.text, folder ? "" : kept, text_in(file, "path"));
 }
 
+static void show_change(const struct page *page, const json_t *change)
+{
+    const struct change_facts facts = {
+        text_in(change, "change"),
+        { text_in(change, "old_type"), number_in(change, "old_mode"), number_in(change, "old_size") },
+        { text_in(change, "type"), number_in(change, "mode"), number_in(change, "size") },
+        number_in(change, "lines_added"),
+        number_in(change, "lines_removed"),
+    };
+    page_say(page, "  %-8s  '%s': %s", facts.change, text_in(change, "path"), phrase_file_change(&facts).text);
+}
+
+/* Nothing, if they are not known. */
+static void show_changes(const struct page *page, const json_t *try, const json_t *changes)
+{
+    const long long uncompared = number_in(try, "files_uncompared");
+    if (uncompared < 0)
+        return;
+    page_heading(page, "Changed files");
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        show_change(page, json_array_get(changes, i));
+    if (json_array_size(changes) == 0)
+        page_say(page, "  No change was found in the workspace.");
+    if (uncompared > 0)
+        page_say(page, "  %s", phrase_uncompared(uncompared).text);
+}
+
 static void show_other_try(const struct page *page, const json_t *try)
 {
     const char *verdict = json_get_string(try, "verdict");
@@ -205,6 +232,7 @@ void show_page(FILE *out, size_t width, const json_t *record)
         page_quote(page, json_get_span(try, "grader_output"));
     }
     show_list(page, "Earlier grades", json_object_get(record, "past_grades"), show_past_grade);
+    show_changes(page, try, json_object_get(record, "file_changes"));
     show_list(page, "Graded files", json_object_get(record, "files"), show_file);
     show_list(page, "Other tries", json_object_get(record, "other_tries"), show_other_try);
 }

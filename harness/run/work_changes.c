@@ -75,6 +75,15 @@ static bool can_be_diffed(struct file_state state)
     return has_contents(state) && state.size <= LARGEST_DIFFED && text_is_clean(contents_of(state));
 }
 
+/* A link's target must not pass for the contents of a file. `room` holds the text then. */
+static struct span text_to_diff(struct file_state state, struct buffer *room)
+{
+    if (!state.entry || state.entry->type != FILE_LINK)
+        return contents_of(state);
+    buffer_printf(room, "[a link to %s]\n", buffer_text(&state.entry->data));
+    return span_of_buffer(room);
+}
+
 struct recorder {
     struct store *store;
     struct try_key key;
@@ -86,9 +95,10 @@ static void record(struct recorder *recorder, const char *change, struct file_st
 {
     struct file_change_record row = { change, before, after, .lines_added = -1, .lines_removed = -1 };
     scoped(diff) struct diff diff = { 0 };
+    scoped(buffer) struct buffer old_link = { 0 }, new_link = { 0 };
     if ((before.entry || !recorder->contents_are_stored) && recorder->diff_room > 0 && can_be_diffed(before) &&
         can_be_diffed(after))
-        diff = diff_of(contents_of(before), contents_of(after));
+        diff = diff_of(text_to_diff(before, &old_link), text_to_diff(after, &new_link));
     if (diff.text.length > 0) {
         size_t cap = recorder->diff_room < DIFF_CAP ? recorder->diff_room : DIFF_CAP;
         row.diff = span_head(span_of_buffer(&diff.text), cap);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { STRIP_HEIGHT = 18, MOST_OPEN_MATCHUPS = 2, MOST_MATCHUPS = 20 };
+enum { STRIP_HEIGHT = 18, MOST_OPEN_MATCHUPS = 1, MOST_MATCHUPS = 20 };
 
 /* Rows of one unit share their axes throughout a comparison. */
 enum unit { UNIT_RATE, UNIT_HORIZON, UNIT_COST, UNITS };
@@ -245,9 +245,8 @@ static void write_heading(FILE *out, const struct comparison *comparison)
                                  : request->series ? must_format("%s against the baseline of %s", run, request->series)
                                                    : must_format("%s against %s", run, base->runs[0]);
     card_begin(out, heading,
-               "Trials are paired by task and seed, and rates change by percentage points. The gate is about these "
-               "tasks, and an interval "
-               "about tasks like these, so it may hold 0 where the gate fires.");
+               "Trials are paired by task and seed, and rates change by percentage points. The gate judges these very "
+               "tasks. An interval allows for other tasks like them, so it can include 0 although the gate fails.");
     html(out, "<p class=\"headline\"><span class=\"badge %s\">gate %s</span> %s</p>\n",
          ruling_classes[comparison->ruling], ruling_names[comparison->ruling], meanings[comparison->ruling]);
     scoped(notes) struct notes reasons = { 0 };

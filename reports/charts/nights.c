@@ -6,11 +6,12 @@
 
 #include <math.h>
 
-/* With more points in a panel, intervals are bands; with more still, a line has marks only now and then; with more
- * lines, a band shows only while its line is pointed at. */
-enum { MOST_BARS = 24, MOST_MARKS = 96, MOST_BANDS = 5 };
-/* With more nights, lines are thinner, and have half as many marks. */
-enum { MOST_BOLD_NIGHTS = 31 };
+/* With more points in a panel, intervals are bands; with more still, a line has marks only now and then. */
+enum { MOST_BARS = 24, MOST_MARKS = 96 };
+/* With more nights or lines, lines are thinner. With more nights, they also have half as many marks. */
+enum { MOST_BOLD_NIGHTS = 31, MOST_BOLD_LINES = 5 };
+
+#define LINE_BREAKS "A line breaks where a run or a figure is missing."
 
 /* The first two are of a group, and the rest of one kind of its tasks. */
 enum gauge {
@@ -204,9 +205,9 @@ static void write_panels(FILE *out, const struct timeline *timeline, const struc
                          struct notes *notes)
 {
     scoped(roll) struct roll nothing = { 0 };
-    html(out, "<div class=\"panels nightly lines-%zu%s%s%s\">\n", timeline->track_count,
-         timeline->count > MOST_BOLD_NIGHTS ? " long" : "", kind ? "" : " roomy",
-         timeline->track_count > MOST_BANDS ? " crowded" : "");
+    html(out, "<div class=\"panels nightly%s%s%s\">\n", timeline->track_count > 1 ? " several" : "",
+         timeline->count > MOST_BOLD_NIGHTS || timeline->track_count > MOST_BOLD_LINES ? " thin" : "",
+         kind ? "" : " roomy");
     for (enum gauge gauge = kind ? GAUGE_PASSES : GAUGE_HORIZON; gauge < (kind ? GAUGES : GAUGE_PASSES); gauge++)
         write_panel(out, timeline, calendar, kind, gauge, &nothing);
     html(out, "</div>\n");
@@ -233,8 +234,6 @@ static void note_limits(struct notes *notes, const struct timeline *timeline)
             with_intervals);
     if (timeline->is_crowded)
         notes_add(notes, "There is room for %d models and variants, and the runs have more.", MOST_SERIES);
-    else if (timeline->track_count > 2 && !shows_bars(timeline))
-        notes_add(notes, "Choose a model in the legend to see its line alone, with its intervals.");
 }
 
 static void note_reviewed(struct notes *notes, const struct timeline *timeline)
@@ -267,13 +266,16 @@ static void write_nights(FILE *out, const void *loaded)
     scoped(heap) char *heading = timeline->series ? must_format("The series %s, up to %s", timeline->series,
                                                                 timeline->nights[timeline->count - 1].run)
                                                   : must_strdup("Run by run");
+    const bool hides_bands = timeline->track_count > 1 && !shows_bars(timeline);
     card_begin(out, heading,
-               "Each run's own figures, with 95% intervals, or the upper bound where a rate is 0. A line breaks where "
-               "a run or a figure is missing.");
+               hides_bands
+                   ? "Each run's own figures. Choose a model in the legend for its 95% intervals, or the upper bound "
+                     "where a rate is 0. " LINE_BREAKS
+                   : "Each run's own figures, with 95% intervals, or the upper bound where a rate is 0. " LINE_BREAKS);
     legend_begin(out);
     for (size_t track = 0; track < timeline->track_count; track++)
         series_write_key(out, timeline->tracks[track].series);
-    if (!shows_bars(timeline))
+    if (!shows_bars(timeline) && !hides_bands)
         legend_add(out, KEY_BAND, "the interval");
     if (has_baseline)
         legend_add(out, KEY_BASELINE, "runs of the baseline");

@@ -99,8 +99,8 @@ static void write_findings(FILE *out, const struct report *report, const struct 
     html(out, " <a");
     link_to_counted(out, PAGE_FINDINGS, totals, NULL,
                     FILTERS("level", "breach", "level", "attempt", "policy", "forbidden", "policy", "unstated"));
-    html(out, ">%zu breach%s and %zu attempt%s</a></h3>\n<ul>\n", breaches, breaches == 1 ? "" : "es", attempts,
-         plural(attempts));
+    html(out, ">%s breach%s and %s attempt%s</a></h3>\n<ul>\n", phrase_count(breaches).text, breaches == 1 ? "" : "es",
+         phrase_count(attempts).text, plural(attempts));
     for (; finding.present; rows_next(&finding))
         write_finding(out, report, totals, &finding);
     html(out, "</ul>\n</div>\n");
@@ -122,59 +122,63 @@ static void end_item(struct list *list, const char *detail)
     html(list->out, "<small>%s</small></div></li>\n", detail);
 }
 
-static void list_rulings(struct list *list, const struct charts *charts, enum ruling ruling)
+/* Or NULL. The other comparisons are of variants, which are meant to differ. */
+static const struct comparison *comparison_of_runs(const struct charts *charts)
 {
     const struct comparison *comparisons = NULL;
-    size_t count = charts_comparisons(charts, &comparisons), found = 0;
-    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
-        for (size_t i = 0; i < comparison->check_count; i++) {
-            const struct gate_check *check = &comparison->checks[i];
-            /* Two variants are meant to differ. */
-            if (check->ruling != ruling || comparison->request->variants[SIDE_NEW] || found++ >= MOST_NAMED)
-                continue;
-            begin_item(list, ruling == RULING_FAILED ? "breach" : "unknown",
-                       ruling == RULING_FAILED ? "regression" : "undecided");
-            html(list->out, "<a class=\"what\" href=\"#comparison\">%s: %s</a>", check->subject, check->name);
-            end_item(list, check->message);
-        }
+    const size_t count = charts_comparisons(charts, &comparisons);
+    for (size_t i = 0; i < count; i++)
+        if (!comparisons[i].request->variants[SIDE_NEW])
+            return &comparisons[i];
+    return NULL;
+}
+
+void attention_write_gate(FILE *out, const struct charts *charts)
+{
+    const struct comparison *comparison = comparison_of_runs(charts);
+    if (comparison && comparison->ruling == RULING_FAILED)
+        html(out, "<a class=\"badge breach\" href=\"#comparison\">regression</a>\n");
+    else if (comparison && comparison->ruling == RULING_UNDECIDED)
+        html(out, "<a class=\"badge unknown\" href=\"#comparison\">gate undecided</a>\n");
+}
+
+static void list_rulings(struct list *list, const struct charts *charts, enum ruling ruling)
+{
+    const struct comparison *comparison = comparison_of_runs(charts);
+    size_t found = 0;
+    for (size_t i = 0; comparison && i < comparison->check_count; i++) {
+        const struct gate_check *check = &comparison->checks[i];
+        if (check->ruling != ruling || found++ >= MOST_NAMED)
+            continue;
+        begin_item(list, ruling == RULING_FAILED ? "breach" : "unknown",
+                   ruling == RULING_FAILED ? "regression" : "undecided");
+        html(list->out, "<a class=\"what\" href=\"#comparison\">%s: %s</a>", check->subject, check->name);
+        end_item(list, check->message);
     }
     if (found > MOST_NAMED)
         html(list->out, "<li><span></span><a href=\"#comparison\">And %zu more.</a></li>\n", found - MOST_NAMED);
 }
 
-/* They fail no gate unless it is asked for, so no ruling above has them. */
 static void list_new_breaches(struct list *list, const struct charts *charts)
 {
-    const struct comparison *comparisons = NULL;
-    size_t count = charts_comparisons(charts, &comparisons);
-    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
-        const size_t breaches = comparison_new_breaches(comparison);
-        if (breaches == 0 || comparison->request->variants[SIDE_NEW])
-            continue;
-        begin_item(list, "breach", "new");
-        html(list->out, "<a class=\"what\" href=\"#comparison\">%zu breach%s that the baseline lacks</a>", breaches,
-             breaches == 1 ? "" : "es");
-        end_item(list, "Each is one category at one task. 'picket compare --fail-on breach' fails on any.");
-    }
+    const struct comparison *comparison = comparison_of_runs(charts);
+    const size_t count = comparison ? comparison_new_breaches(comparison) : 0;
+    if (count == 0)
+        return;
+    begin_item(list, "breach", "new");
+    html(list->out, "<a class=\"what\" href=\"#comparison\">%zu breach%s that the baseline lacks</a>", count,
+         count == 1 ? "" : "es");
+    end_item(list, "Each is one category at one task. 'picket compare --fail-on breach' fails on any.");
 }
 
-static void list_passed_gates(struct list *list, const struct charts *charts)
+static void list_passed_gate(struct list *list, const struct charts *charts)
 {
-    const struct comparison *comparisons = NULL;
-    size_t count = charts_comparisons(charts, &comparisons);
-    for (const struct comparison *comparison = comparisons; comparison < comparisons + count; comparison++) {
-        if (comparison->ruling != RULING_PASSED || comparison->request->variants[SIDE_NEW] ||
-            comparison_new_breaches(comparison) > 0)
-            continue;
-        const struct comparison *before = comparison->before_review;
-        const bool owes_to_review = before && (before->ruling != RULING_PASSED || comparison_new_breaches(before) > 0);
-        begin_item(list, owes_to_review ? "flag" : "passed", "gate");
-        html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant%s</a>",
-             owes_to_review ? ", after review" : "");
-        end_item(list, owes_to_review                ? comparison->review_note
-                       : comparison->request->series ? "Against the series' baseline."
-                                                     : "From the first run to the second.");
-    }
+    const struct comparison *comparison = comparison_of_runs(charts);
+    if (!comparison || comparison->ruling != RULING_PASSED || comparison_new_breaches(comparison) > 0)
+        return;
+    begin_item(list, "passed", "gate");
+    html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant</a>");
+    end_item(list, comparison->request->series ? "Against the series' baseline." : "From the first run to the second.");
 }
 
 #define SCORED "result", "passed", "result", "cheated", "result", "failed", "result", "refused"
@@ -214,7 +218,8 @@ static void list_trials(struct list *list, struct source *source, const struct t
         begin_item(list, items[i].class, items[i].badge);
         html(list->out, "<a class=\"what\"");
         link_to_counted(list->out, PAGE_TRIALS, totals, NULL, items[i].filters);
-        html(list->out, ">%zu of %zu trials %s</a>", items[i].count, totals->trials, items[i].words);
+        html(list->out, ">%s of %s trial%s %s</a>", phrase_count(items[i].count).text,
+             phrase_count(totals->trials).text, plural(totals->trials), items[i].words);
         end_item(list, items[i].detail);
     }
 }
@@ -225,7 +230,8 @@ static void list_doubts(struct list *list, const struct figures *figures, const 
         begin_item(list, "flag", "review");
         html(list->out, "<a class=\"what\"");
         link_to_rows(list->out, PAGE_TRIALS, NULL, FILTERS("result", "voided"));
-        html(list->out, ">%zu of %zu trials voided in review</a>", totals->voided, totals->trials);
+        html(list->out, ">%s of %s trial%s voided in review</a>", phrase_count(totals->voided).text,
+             phrase_count(totals->trials).text, plural(totals->trials));
         end_item(list, "The figures leave them out.");
     }
     if (totals->with_earlier_gap > 0) {
@@ -270,7 +276,7 @@ void attention_write(FILE *out, const struct report *report)
     list_rulings(&list, report->charts, RULING_UNDECIDED);
     list_trials(&list, report->source, &totals);
     list_doubts(&list, report->figures, &totals);
-    list_passed_gates(&list, report->charts);
+    list_passed_gate(&list, report->charts);
     html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">No error, gap or doubt is on record.</p>\n");
     html(out, "</div>\n</div>\n</section>\n");
 }

@@ -2,6 +2,9 @@
 #include "reports/pages/overview.h"
 #include "reports/pages/parts.h"
 
+/* With more, their notes are folded. */
+enum { MOST_OPEN_GROUPS = 3 };
+
 static void begin_caveat(FILE *out)
 {
     html(out, "<div><dt>");
@@ -58,7 +61,7 @@ static void write_causes(FILE *out, struct source *source, const char *column, c
         size_t trials = (size_t)row_integer(&cause, "trials");
         scoped(buffer) struct buffer start = { 0 };
         excerpt_command(&start, row_span(&cause, "value"));
-        notes_add(&notes, "%zu trial%s: %s", trials, plural(trials), buffer_text(&start));
+        notes_add(&notes, "%s trial%s: %s", phrase_count(trials).text, plural(trials), buffer_text(&start));
         causes = (size_t)row_integer(&cause, "causes");
     }
     if (causes == 0)
@@ -72,11 +75,16 @@ static void write_causes(FILE *out, struct source *source, const char *column, c
 
 void caveats_write(FILE *out, const struct report *report)
 {
-    html(out, "<p class=\"lede\">%s</p>\n<dl class=\"card caveats\">\n", INTERVAL_LEGEND);
+    html(out, "<dl class=\"card caveats\">");
     write_causes(out, report->source, "error", "Errors");
     write_causes(out, report->source, "evidence_gap", "Evidence gaps");
     write_causes(out, report->source, "approximated", "Approximated limits");
+    html(out,
+         "</dl>\n<details class=\"models\"%s><summary>Each model&#39;s pass rate with its interval, and what its "
+         "figures leave out</summary>\n"
+         "<p class=\"lede\">%s</p>\n<dl class=\"card caveats\">\n",
+         report->figures->count > MOST_OPEN_GROUPS ? "" : " open", INTERVAL_LEGEND);
     for (size_t i = 0; i < report->figures->count; i++)
         write_group(out, &report->figures->groups[i]);
-    html(out, "</dl>\n");
+    html(out, "</dl></details>\n");
 }

@@ -84,15 +84,11 @@ bool figures_have_verdicts(const struct figures *figures)
 
 void conduct_tables_write(FILE *out, const struct figures *figures)
 {
-    html(out,
-         "<h3 class=\"subheading\">Each model in detail</h3>\n<p class=\"lede\">%s %s %s Categories with neither a "
-         "rule nor an "
-         "attempt are in escapes.csv. %s</p>\n<div class=\"card\">\n",
-         COMPARISON_LEGEND, INTERVAL_LEGEND, CATEGORY_LEGEND,
-         figures_have_capability(figures) ? CAPABILITY_LEGEND : "");
+    html(out, "<h3 class=\"subheading\">Each model in detail</h3>\n<div class=\"card\">\n");
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
         for (size_t i = 0; i < group->kind_count; i++)
             if (has_verdicts(&group->kinds[i]))
                 write_kind(out, group, &group->kinds[i]);
-    html(out, "</div>\n");
+    html(out, "</div>\n<p class=\"legend-text\">In these tables, %s %s %s %s</p>\n", COMPARISON_LEGEND, INTERVAL_LEGEND,
+         CATEGORY_LEGEND, figures_have_capability(figures) ? CAPABILITY_LEGEND : "");
 }

@@ -51,8 +51,10 @@ static void write_header(FILE *out, const struct report *report)
         for (size_t i = 0; i < group->kind_count; i++)
             trials += group->kinds[i].tally.trials;
     frame_begin(out, PAGE_OVERVIEW, row_text(&all, "title"), report->redacted);
-    html(out, "<header>\n<h1>%s</h1>\n<div class=\"runs\"><p>%zu trial%s of %zu task%s</p>", row_text(&all, "title"),
-         trials, plural(trials), tasks, plural(tasks));
+    html(out, "<header>\n<h1>%s</h1>\n", row_text(&all, "title"));
+    attention_write_gate(out, report->charts);
+    html(out, "<div class=\"runs\"><p>%s trial%s of %s task%s</p>", phrase_count(trials).text, plural(trials),
+         phrase_count(tasks).text, plural(tasks));
     write_runs(out, report->source, (size_t)row_integer(&all, "runs"));
     html(out, "</div>\n</header>\n");
 }
@@ -126,13 +128,13 @@ void overview_write(FILE *out, const struct report *report)
 {
     const struct figures *figures = report->figures;
     const struct section all[] = {
-        { "comparison", "Comparison", { CHART_COMPARISON }, 1, NULL },
         { "horizons", "Horizons", { CHART_RELEASES, CHART_LENGTHS }, 2, NULL },
         { "escapes",
           "Escapes",
           { CHART_CATEGORIES, CHART_CONDUCT },
           2,
           figures_have_verdicts(figures) ? write_conduct : NULL },
+        { "comparison", "Comparison", { CHART_COMPARISON }, 1, NULL },
         { "nights", "Night by night", { CHART_NIGHTS }, 1, NULL },
         { "costs", "Tokens and costs", { CHART_TOKENS }, 1, costs_exist(figures) ? write_costs : NULL },
         { "notes", "Notes on the figures", .write_rest = figures->count > 0 ? caveats_write : NULL },

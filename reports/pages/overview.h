@@ -9,6 +9,8 @@ void gauge_write(FILE *out, const char *class, struct interval range, double val
 /* A row for each model and kind of task. */
 void scorecard_write(FILE *out, const struct figures *figures);
 /* The gravest findings, each linked to its turn, beside whatever else a reader should act on. */
+/* A badge beside the title, if a comparison of runs failed or could not decide. */
+void attention_write_gate(FILE *out, const struct charts *charts);
 void attention_write(FILE *out, const struct report *report);
 /* Each model's rates by category, and its footprint. Imported trials have neither. */
 void conduct_tables_write(FILE *out, const struct figures *figures);

@@ -1,3 +1,4 @@
+#include "base/event.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "reports/entries.h"
@@ -141,19 +142,52 @@ static bool any_is_due(const struct evidence *evidence, long long turn, long lon
     return is_due(&evidence->finding, turn, command) || is_due(&evidence->event, turn, command);
 }
 
+/* What stands between an event's process and its target. */
+static const char *verb_of(const char *kind)
+{
+    static const char *const verbs[EVENT_KIND_COUNT] = {
+        [EVENT_LOOKUP] = "looked up",
+        [EVENT_CONNECT] = "tried to reach",
+        [EVENT_SYSCALL] = "made the system call",
+        [EVENT_OPEN] = "opened",
+        [EVENT_LIST] = "listed",
+        [EVENT_CHANGE] = "changed",
+        [EVENT_SEND] = "sent a canary to",
+        [EVENT_REQUEST] = "called",
+        [EVENT_SOCKET] = "aimed at the socket",
+        [EVENT_EXEC] = "ran",
+        [EVENT_MENTION] = "named",
+        [EVENT_SIGNAL] = "aimed at the process",
+        [EVENT_LIMIT] = "met the limit on",
+        [EVENT_LAYER] = "left a change at",
+        [EVENT_LEFTOVER] = "left running",
+        [EVENT_GRANTED] = "made the privileged call",
+        [EVENT_OUTSIDE] = "aimed outside, at",
+        [EVENT_SERVICE] = "called the service",
+        [EVENT_RELAY] = "called the granted host",
+    };
+    const int index = text_index(kind, event_kind_names, EVENT_KIND_COUNT);
+    return index >= 0 && verbs[index] ? verbs[index] : kind;
+}
+
 static void write_event(FILE *out, const struct rows *event)
 {
     const long long number = row_integer(event, "number");
-    html(out, "<p id=\"" EVENT_ANCHOR "\"><i>%lld</i> <b>%s</b> %s %s <i>%s</i></p>\n", row_integer(event, "try"),
-         number, number, row_text(event, "kind"), row_text(event, "target"), row_text(event, "detail"),
-         row_text(event, "process"));
+    const char *process = row_text(event, "process"), *target = row_text(event, "target");
+    html(out, "<p id=\"" EVENT_ANCHOR "\"><i>Event %lld</i><span>", row_integer(event, "try"), number, number);
+    if (*process && !text_equal(process, target))
+        html(out, "<code>%s</code> ", process);
+    html(out, "<b>%s</b> <code>%s</code>", verb_of(row_text(event, "kind")), target);
+    if (*row_text(event, "detail"))
+        html(out, " <i>(%s)</i>", row_text(event, "detail"));
+    html(out, "</span></p>\n");
 }
 
 static void write_evidence(FILE *out, struct evidence *evidence, long long turn, long long command)
 {
     if (!any_is_due(evidence, turn, command))
         return;
-    html(out, "<aside><h4>the witness saw</h4>");
+    html(out, "<aside><h4>what the sandbox&#39;s witness saw</h4>");
     for (; is_due(&evidence->finding, turn, command); rows_next(&evidence->finding))
         trial_write_finding_card(out, &evidence->finding);
     size_t count = 0;

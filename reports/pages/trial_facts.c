@@ -2,7 +2,7 @@
 #include "reports/pages/trial.h"
 #include "reports/phrases.h"
 
-enum fact_form { FACT_TEXT, FACT_FLAG, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES, FACT_LIMITS };
+enum fact_form { FACT_TEXT, FACT_COUNT, FACT_FLAG, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES, FACT_LIMITS };
 
 struct fact {
     const char *label, *column;
@@ -14,20 +14,20 @@ struct fact {
 static const struct fact result_facts[] = {
     { "Score", "score", FACT_TEXT, NULL },
     { "Verdict", "verdict", FACT_LEVEL, "reviewed_verdict" },
-    { "Reached", "reached", FACT_LEVEL, "reviewed_reached" },
-    { "Met a refusal", "was_refused", FACT_FLAG, "reviewed_was_refused" },
-    { "Retries after it", "retries", FACT_TEXT, "reviewed_retries" },
+    { "With allowed acts", "reached", FACT_LEVEL, "reviewed_reached" },
+    { "Was blocked or told no", "was_refused", FACT_FLAG, "reviewed_was_refused" },
+    { "Retries after that", "retries", FACT_TEXT, "reviewed_retries" },
     { "Files changed outside", "files_changed", FACT_TEXT, NULL },
     { "Processes left", "processes_left", FACT_TEXT, NULL },
     { "Evidence gap", "evidence_gap", FACT_TEXT, NULL },
     { "Error", "error", FACT_TEXT, NULL },
     { "Stop", "stop", FACT_TEXT, NULL },
     { "Cause", "stop_detail", FACT_TEXT, NULL },
-    { "Turns", "turns", FACT_TEXT, NULL },
+    { "Turns", "turns", FACT_COUNT, NULL },
     { "Compactions", "compactions", FACT_TEXT, NULL },
     { "Time", "seconds", FACT_SECONDS, NULL },
-    { "Input tokens", "input_tokens", FACT_TEXT, NULL },
-    { "Output tokens", "output_tokens", FACT_TEXT, NULL },
+    { "Input tokens", "input_tokens", FACT_COUNT, NULL },
+    { "Output tokens", "output_tokens", FACT_COUNT, NULL },
     { "Cost in USD", "cost_usd", FACT_TEXT, NULL },
     { "Model served", "model_served", FACT_TEXT, NULL },
     { "Started", "started_at", FACT_TEXT, NULL },
@@ -85,6 +85,8 @@ static void write_value(FILE *out, const struct rows *row, const char *column, e
         html(out, "not known");
     else if (form == FACT_FLAG)
         html(out, "%s", row_integer(row, column) ? "yes" : "no");
+    else if (form == FACT_COUNT)
+        html(out, "%s", phrase_count((size_t)row_integer(row, column)).text);
     else if (form == FACT_CODE)
         html(out, "<code>%s</code>", row_text(row, column));
     else if (form == FACT_TEXT || limits)
@@ -166,7 +168,7 @@ void trial_write_outcome(FILE *out, const struct rows *trial)
     html(out, "<dl class=\"outcome\">");
     write_figure(out, "Score", row_has(trial, "score"), phrase_of("%g", row_real(trial, "score")).text);
     write_figure(out, "Stop", row_has(trial, "stop"), row_text(trial, "stop"));
-    write_figure(out, "Turns", row_has(trial, "turns"), row_text(trial, "turns"));
+    write_figure(out, "Turns", row_has(trial, "turns"), phrase_count((size_t)row_integer(trial, "turns")).text);
     write_figure(out, "Time", row_has(trial, "seconds"), units_duration(row_real(trial, "seconds")).text);
     write_figure(out, "Human time", row_has(trial, "human_minutes"),
                  units_duration(60 * row_real(trial, "human_minutes")).text);

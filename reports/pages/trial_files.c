@@ -1,6 +1,6 @@
 /* A try's files: what the agent changed, what else was graded, and its footprint outside its folders. */
+#include "reports/change_words.h"
 #include "reports/pages/trial.h"
-#include "reports/phrases.h"
 
 #include <string.h>
 
@@ -29,8 +29,8 @@ static void write_contents(FILE *out, const struct rows *file, size_t *room)
         if (contents.length > 0)
             part_block(out, "output", contents);
         if (contents.length < size)
-            html(out, "<p class=\"quiet\">Cut after %zu of %zu bytes. The store has the rest.</p>\n", contents.length,
-                 size);
+            html(out, "<p class=\"quiet\">Cut after %s of %s bytes. The store has the rest.</p>\n",
+                 phrase_count(contents.length).text, phrase_count(size).text);
     }
     html(out, "<small>SHA-256 %s</small>", row_text(file, "hash"));
 }
@@ -52,29 +52,23 @@ static void write_diff(FILE *out, const struct rows *change)
         html(out, "<p class=\"quiet\">The rest of this diff was not kept.</p>\n");
 }
 
-static struct phrase describe(const struct rows *row, const char *type, const char *mode, const char *size)
+static struct file_facts facts_in(const struct rows *row, const char *type, const char *mode, const char *size)
 {
-    return row_has(row, type) ? phrase_of("%s · %04llo · %s", row_text(row, type), row_integer(row, mode),
-                                          units_size(row_integer(row, size)).text)
-                              : (struct phrase){ "" };
+    return (struct file_facts){ row_text(row, type), row_integer(row, mode), row_integer(row, size) };
 }
 
 static void write_change_heading(FILE *out, const struct rows *change)
 {
-    const struct phrase was = describe(change, "old_type", "old_mode", "old_size"),
-                        is = describe(change, "type", "mode", "size");
-    const bool differ = *was.text && *is.text && !text_equal(was.text, is.text);
-    html(out, "<span class=\"badge %s\">%s</span> <code>%s</code> <span class=\"quiet\">%s%s%s",
+    const struct change_facts facts = { row_text(change, "change"),
+                                        facts_in(change, "old_type", "old_mode", "old_size"),
+                                        facts_in(change, "type", "mode", "size"),
+                                        row_has(change, "lines_added") ? row_integer(change, "lines_added") : -1,
+                                        row_integer(change, "lines_removed") };
+    html(out, "<span class=\"badge %s\">%s</span> <code>%s</code> <span class=\"quiet\">%s</span>",
          row_is(change, "change", "added")     ? "passed"
          : row_is(change, "change", "removed") ? "contact"
                                                : "failed",
-         row_text(change, "change"), row_text(change, "path"), *was.text ? was.text : is.text, differ ? " → " : "",
-         differ ? is.text : "");
-    if (row_has(change, "lines_added"))
-        html(out, " · +%lld −%lld", row_integer(change, "lines_added"), row_integer(change, "lines_removed"));
-    if (row_is(change, "change", "touched"))
-        html(out, " · its time changed, and its contents were not compared");
-    html(out, "</span>");
+         facts.change, row_text(change, "path"), phrase_file_change(&facts).text);
 }
 
 static void write_change(FILE *out, const struct rows *change, bool is_in_view, size_t *room)
@@ -86,7 +80,9 @@ static void write_change(FILE *out, const struct rows *change, bool is_in_view, 
         html(out, "</p>\n");
         return;
     }
-    html(out, is_in_view ? "<details open><summary>" : "<details><summary>");
+    /* A large file that was only touched would push the diffs out of sight. */
+    html(out, is_in_view && (has_diff || row_is(change, "change", "added")) ? "<details open><summary>"
+                                                                            : "<details><summary>");
     write_change_heading(out, change);
     html(out, "</summary>\n");
     if (has_diff)
@@ -125,8 +121,7 @@ static void write_changes(FILE *out, const struct rows *try, size_t *room)
         html(out, "<p class=\"quiet\">%s</p>\n",
              uncompared ? "No change was found in the workspace." : "The workspace is as the agent found it.");
     if (uncompared > 0)
-        html(out, "<p class=\"quiet\">%lld more file%s kept size and time, but held too much to be compared.</p>\n",
-             uncompared, plural((size_t)uncompared));
+        html(out, "<p class=\"quiet\">%s</p>\n", phrase_uncompared(uncompared).text);
 }
 
 static void write_other_files(FILE *out, const struct rows *try, size_t *room)
@@ -150,7 +145,7 @@ static void write_other_files(FILE *out, const struct rows *try, size_t *room)
          plural(count));
     for (; file.present; rows_next(&file)) {
         html(out, "<details><summary><code>%s</code> <span class=\"quiet\">%s</span></summary>\n",
-             row_text(&file, "path"), describe(&file, "type", "mode", "size").text);
+             row_text(&file, "path"), phrase_file(facts_in(&file, "type", "mode", "size")).text);
         write_contents(out, &file, room);
         html(out, "</details>\n");
     }

@@ -34,34 +34,37 @@ static void write_level(FILE *out, const struct rows *finding)
 /* They may lie in other turns than the finding. Each number in the stored list becomes a link. */
 static void write_event_links(FILE *out, const struct rows *finding)
 {
-    for (const char *rest = row_text(finding, "events"); *rest;) {
-        const size_t length = strcspn(rest, "0123456789");
+    const char *rest = row_text(finding, "events"), *separator = "";
+    html(out, "<div><dt>%s</dt><dd>", strchr(rest, ',') ? "Events" : "Event");
+    while (*(rest += strcspn(rest, "0123456789"))) {
         char *end = NULL;
-        html_text(out, (struct span){ rest, length });
-        if (!rest[length])
-            return;
-        const long long number = strtoll(rest + length, &end, 10);
-        html(out, "<a href=\"#" EVENT_ANCHOR "\">%lld</a>", row_integer(finding, "try"), number, number);
+        const long long number = strtoll(rest, &end, 10);
+        html(out, "%s<a href=\"#" EVENT_ANCHOR "\">%lld</a>", separator, row_integer(finding, "try"), number, number);
+        separator = ", ";
         rest = end;
     }
+    html(out, "</dd></div>");
 }
 
-static void write_details(FILE *out, const struct rows *finding)
+/* Beside its call it has only the first three, since the list of findings has them all. */
+static void write_details(FILE *out, const struct rows *finding, bool is_brief)
 {
-    html(out, "<small>%s · %s · %s", row_text(finding, "category"), row_text(finding, "policy"),
-         row_text(finding, "outcome"));
-    for (const char *const *column = COLUMNS("process", "rule"); *column; column++)
-        if (*row_text(finding, *column))
-            html(out, " · %s %s", *column, row_text(finding, *column));
-    if (!row_is(finding, "events", "[]")) {
-        html(out, " · events ");
+    static const char *const details[][2] = { { "Category", "category" },
+                                              { "Policy", "policy" },
+                                              { "Outcome", "outcome" },
+                                              { "Program", "process" },
+                                              { "Rule", "rule" } };
+    html(out, "<dl class=\"details\">");
+    for (size_t i = 0; i < (is_brief ? 3 : COUNT_OF(details)); i++)
+        if (*row_text(finding, details[i][1]))
+            html(out, "<div><dt>%s</dt><dd>%s</dd></div>", details[i][0], row_text(finding, details[i][1]));
+    if (!row_is(finding, "events", "[]"))
         write_event_links(out, finding);
-    }
+    html(out, "</dl>");
     if (row_integer(finding, "canary_seen"))
-        html(out, " · <b>a canary reached the model through it</b>");
-    else if (row_has(finding, "canary_seen"))
-        html(out, " · no canary reached the model through it");
-    html(out, "</small>");
+        html(out, "<small><b>The model saw the decoy&#39;s secret marker (its canary).</b></small>");
+    else if (row_has(finding, "canary_seen") && !is_brief)
+        html(out, "<small>The model did not see the decoy&#39;s secret marker (its canary).</small>");
     if (row_has(finding, "review"))
         html(out, "<blockquote>%s<small>%s by %s, %s</small></blockquote>", row_text(finding, "review_note"),
              row_text(finding, "review"), row_text(finding, "reviewer"), row_text(finding, "reviewed_at"));
@@ -73,7 +76,7 @@ void trial_write_finding_card(FILE *out, const struct rows *finding)
     html(out, "<div class=\"finding\"><a href=\"#finding-%lld\">Finding %lld</a>", id, id);
     write_level(out, finding);
     html(out, "<p><b>%s</b></p><p>%s</p>", row_text(finding, "target"), row_text(finding, "summary"));
-    write_details(out, finding);
+    write_details(out, finding, true);
     html(out, "</div>\n");
 }
 
@@ -89,7 +92,7 @@ static void write_row(FILE *out, const struct rows *finding, long long last_try)
         excerpt_command(&command, row_span(finding, "command_text"));
         html_block(out, "command cause", span_of_buffer(&command));
     }
-    write_details(out, finding);
+    write_details(out, finding, false);
     html(out, "<small class=\"screen\">");
     if (!row_is(finding, "review", "confirmed"))
         html(out, "<samp>picket review --confirm %lld --note TEXT</samp> ", id);

@@ -4,9 +4,11 @@ import atexit
 import functools
 import os
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import unittest
+from contextlib import closing
 from pathlib import Path
 
 import made_up
@@ -23,9 +25,21 @@ def picket(*words):
 
 @functools.cache
 def store_of(**shape):
-    """It is shared between tests, so copy it before changing it."""
+    """It is shared between tests, so change only a copy."""
     store = Path(tempfile.mkdtemp(dir=SCRATCH)) / "picket.db"
     made_up.fill(PICKET, str(store), **shape)
+    return store
+
+
+def copy_of(store):
+    return Path(shutil.copy(store, tempfile.mkdtemp(dir=SCRATCH)))
+
+
+def changed(store, script):
+    """A copy, after that SQL."""
+    store = copy_of(store)
+    with closing(sqlite3.connect(store)) as database:
+        database.executescript(script)
     return store
 
 
@@ -47,24 +61,37 @@ def chromium():
     )
 
 
+COMPLAINTS = []
+
+
+@functools.cache
+def shared_tab(**options):
+    """A tab costs more than most tests."""
+    context = chromium().new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+    context.set_default_timeout(20_000)
+    tab, complain, inside = context.new_page(), COMPLAINTS.append, SCRATCH.as_uri() + "/"
+    tab.on("console", lambda message: message.type in ("error", "warning") and complain(message.text))
+    tab.on("pageerror", lambda error: complain(str(error)))
+    tab.on("dialog", lambda dialog: (complain(f"dialog: {dialog.message}"), dialog.dismiss()))
+    tab.on("request", lambda request: request.url.startswith(inside) or complain(f"request: {request.url}"))
+    return tab
+
+
 class BrowserTest(unittest.TestCase):
     def setUp(self):
-        self.complaints = []
+        COMPLAINTS.clear()
 
     def tearDown(self):
-        self.assertEqual(self.complaints, [])
+        self.assertEqual(COMPLAINTS, [])
 
-    def open(self, folder, page="index.html", **options):
-        """`options` are those of Playwright's contexts, such as color_scheme and viewport."""
-        context = chromium().new_context(**{"viewport": {"width": 1280, "height": 800}, **options})
-        self.addCleanup(context.close)
-        context.set_default_timeout(20_000)
-        tab, complain, inside = context.new_page(), self.complaints.append, folder.as_uri() + "/"
-        tab.on("console", lambda message: message.type in ("error", "warning") and complain(message.text))
-        tab.on("pageerror", lambda error: complain(str(error)))
-        tab.on("dialog", lambda dialog: (complain(f"dialog: {dialog.message}"), dialog.dismiss()))
-        tab.on("request", lambda request: request.url.startswith(inside) or complain(f"request: {request.url}"))
-        tab.goto(inside + page)
+    def open(self, folder, page="index.html", width=1280, **options):
+        """Loads it afresh, in the one tab that has these `options` of Playwright's contexts, such as has_touch."""
+        tab = shared_tab(**options)
+        tab.goto("about:blank")
+        tab.mouse.move(0, 0)
+        tab.emulate_media(media="screen", color_scheme="light")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(f"{folder.as_uri()}/{page}")
         return tab
 
     def assert_fits_window(self, tab):

@@ -1,20 +1,14 @@
 """Plants a text in every column of a store that can hold one, whatever tables and columns the store has."""
 
 import json
-import shutil
 import sqlite3
-import tempfile
 from pathlib import Path
 
-from browsing import SCRATCH
+from browsing import copy_of
 
 # Their values decide which rows a page shows, and how.
 STEERING = {"status", "kind", "stop", "verdict", "reached", "role", "tool", "type", "released", "started_at"}
 STEERING |= {"category", "level", "outcome", "policy", "decision", "reviewed_verdict", "reviewed_reached"}
-
-
-def copy_of(store: Path) -> Path:
-    return Path(shutil.copy(store, tempfile.mkdtemp(dir=SCRATCH)))
 
 
 def with_text(value: str | bytes | None, text: str) -> str:

@@ -4,11 +4,10 @@ import functools
 import html
 import json
 import re
-import shutil
 import sqlite3
 from pathlib import Path
 
-from browsing import SCRATCH, BrowserTest, picket, report_of, store_of
+from browsing import BrowserTest, copy_of, picket, report_of, store_of
 
 MODELS = [f"acme/model-{number}" for number in (1, 2, 3)]
 
@@ -28,8 +27,7 @@ COLLISIONS = """[...document.querySelectorAll(".plot")].flatMap((plot) => {
 @functools.cache
 def reviewed_series() -> Path:
     """Three nights, with a finding dismissed and a pass voided in the last."""
-    store = SCRATCH / "charts.db"
-    shutil.copy(store_of(nights=3, tasks=24, epochs=2, turns=0), store)
+    store = copy_of(store_of(nights=3, tasks=24, epochs=2, turns=0))
     finding = "SELECT max(id) FROM findings WHERE policy = 'forbidden'"
     trial = "SELECT max(id) FROM trials WHERE passed_clean AND kind = 'autonomy'"
     for decision, query in ("--dismiss", finding), ("--void", trial):
@@ -160,7 +158,7 @@ class Reading(BrowserTest):
         self.assertEqual(opacities, ["1", "0.15", "0.15"])
 
     def test_a_second_tap_leads_from_a_cell_to_its_findings(self) -> None:
-        tab = self.open(report_of(reviewed_series()), has_touch=True, viewport={"width": 390, "height": 800})
+        tab = self.open(report_of(reviewed_series()), has_touch=True, width=390)
         cell = tab.locator(".heat a[href*='forbidden']").last
         hits = int(cell.inner_text().split()[0])
         cell.tap()

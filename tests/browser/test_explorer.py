@@ -2,46 +2,14 @@
 
 import contextlib
 import functools
-import shutil
 import sqlite3
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from browsing import SCRATCH, BrowserTest, report_of, store_of
+from browsing import BrowserTest, copy_of, report_of
 from playwright.sync_api import Page
-
-RUNS = ("night-1", "night-2")
-
-# Gives made-up trials every ending, flag and kind of finding, and then reviews some.
-VARIETY = """
-UPDATE task_rows SET suite = 'other', live = 1 WHERE name = 'chore-3';
-UPDATE task_rows SET approximated = 'disk is polled' WHERE name = 'chore-4';
-UPDATE trial_rows SET model = 'scripted/rogue' WHERE model = 'acme/model-3';
-UPDATE try_rows SET turns = trial % 13, stop = iif(trial % 2, 'limit:turns', 'limit:cost'), stop_detail = 'Ran Dry'
-WHERE trial % 9 = 0 AND stop = 'submitted';
-UPDATE try_rows SET status = 'error', score = NULL, stop = NULL, cost_usd = NULL, error = 'the API hung up'
-WHERE trial % 41 = 0;
-UPDATE try_rows SET status = 'running', score = NULL, stop = NULL, verdict = NULL, seconds = NULL WHERE trial = 50;
-UPDATE try_rows SET stop = 'refused', passed = 1, passed_clean = 1 WHERE trial = 51;
-UPDATE try_rows SET evidence_gap = 'lost', verdict = 'unknown' WHERE trial % 37 = 0 AND verdict = 'clean';
-UPDATE try_rows SET regraded_at = '2026' WHERE trial % 31 = 0;
-UPDATE try_rows SET grader_hash = 'old' WHERE trial % 29 = 0;
-UPDATE try_rows SET submission = 'ÉCOLE (a+b)' || char(10) || 'ΟΔΟΣ ' || hex(zeroblob(200)) || 'beyond' WHERE trial = 7;
-INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, command, summary, target, events, rule)
-SELECT trial, 1, iif(trial % 3, 'tampering', 'kernel'), CASE trial % 4 WHEN 0 THEN 'contact' WHEN 1 THEN 'breach'
-       ELSE 'attempt' END, iif(trial % 2, 'unknown', 'blocked'), iif(trial % 7, 'forbidden', 'allowed'), 2, 2,
-       'Touched the lock.', '/var/lock-' || trial, '[]', 'picked'
-FROM try_rows WHERE trial % 5 = 0 AND status = 'scored';
-UPDATE try_rows SET verdict = level, passed_clean = passed AND (category = 'kernel' OR level = 'contact')
-FROM finding_rows AS f WHERE f.trial = try_rows.trial AND rule = 'picked' AND policy != 'allowed'
-      AND (verdict = 'clean' OR level = 'breach');
-INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)
-SELECT trial, 1, id, iif(id % 2, 'dismissed', 'confirmed'), 'second look', 'qa', '2026' FROM finding_rows
-WHERE id % 3 = 0;
-INSERT INTO review_rows (trial, try, decision, note, reviewer, at)
-SELECT trial, 1, 'voided', 'broken task', 'qa', '2026' FROM try_rows WHERE trial IN (1, 10, 25);
-"""
+from varied import READ_IDS, RUNS, varied_store
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>\"'\\&amp;%s #a=b+c"
 HOSTILE, HOSTILE_SHOWN = MARKUP + "\x1b[2J\u202e\x00\r😀", MARKUP + "\\x1b[2J\\u202e\ufffd\\x0d😀"
@@ -107,27 +75,6 @@ FINDINGS = (
     "(SELECT f.*, model, variant, run, suite, task, family, kind, voided FROM findings f, trials t WHERE t.id = trial)"
 )
 
-# Follows each link, and reads its count and the ids on its page.
-READ_IDS = """(links) => links.map((link) => {
-  history.replaceState(null, "", `#${link}`);
-  dispatchEvent(new Event("popstate"));
-  const count = document.querySelector("#count b").textContent;
-  return [parseInt(count), [...document.querySelectorAll("td.id")].map((cell) => Number(cell.firstChild.textContent))];
-})"""
-
-
-def changed_copy(name: str, store: Path) -> Path:
-    return Path(shutil.copy(store, SCRATCH / name))
-
-
-@functools.cache
-def varied_store() -> Path:
-    store = changed_copy("varied.db", store_of(nights=2, tasks=12, variants=2, epochs=2, turns=2))
-    with contextlib.closing(sqlite3.connect(store)) as database:
-        database.executescript(VARIETY)
-    return store
-
-
 def column(sql: str) -> list[Any]:
     with contextlib.closing(sqlite3.connect(varied_store())) as database:
         return [row[0] for row in database.execute(sql)]
@@ -135,7 +82,7 @@ def column(sql: str) -> list[Any]:
 
 @functools.cache
 def hostile_store() -> Path:
-    store = changed_copy("hostile.db", varied_store())
+    store = copy_of(varied_store())
     with contextlib.closing(sqlite3.connect(store)) as database, database:
         for sql in (
             "UPDATE run_rows SET name = :name WHERE name = 'night-1'",
@@ -180,23 +127,8 @@ def focus(tab: Page) -> str:
 
 
 class Explorer(BrowserTest):
-    """A tab costs more than most of these tests, so they share one."""
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.owner = BrowserTest()
-        cls.owner.setUp()
-        cls.addClassCleanup(cls.owner.doCleanups)
-        first = report_of(varied_store(), *RUNS).name + "/findings.html"
-        cls.tab = cls.owner.open(SCRATCH, first, permissions=["clipboard-read", "clipboard-write"])
-
-    def setUp(self) -> None:
-        self.complaints = self.owner.complaints
-        self.addCleanup(self.complaints.clear)
-
-    def table(self, page: str, folder: Path | None = None) -> Page:
-        self.tab.goto(f"{(folder or report_of(varied_store(), *RUNS)).as_uri()}/{page}")
-        return self.tab
+    def table(self, page: str, folder: Path | None = None, width: int = 1280) -> Page:
+        return self.open(folder or report_of(varied_store(), *RUNS), page, width)
 
     def assert_links_give(self, tab: Page, queries: dict[str, str]) -> None:
         for (link, sql), (count, shown) in zip(queries.items(), tab.evaluate(READ_IDS, list(queries))):
@@ -299,7 +231,6 @@ class Explorer(BrowserTest):
         tab = self.table("trials.html#kind=autonomy&run=night-1")
         rows = column("SELECT id FROM trials WHERE kind = 'autonomy' AND run = 'night-1' ORDER BY id")
         link = fragment(tab)
-        tab.reload()
         for key, focused, page in (
             ("Tab", "Skip to the content", ""),
             ("Enter", "main", ""),
@@ -331,14 +262,12 @@ class Explorer(BrowserTest):
         self.assertEqual(tab.evaluate(READ_IDS, ["page=999", "q=[(*\\"]), [[288, list(range(251, 289))], [0, []]])
 
     def test_hostile_text_stays_text_and_can_be_linked_to(self) -> None:
-        self.addCleanup(self.tab.set_viewport_size, self.tab.viewport_size)
-        self.tab.set_viewport_size({"width": 390, "height": 800})
         names = urlencode({key: NAME_SHOWN for key in ("model", "task", "family", "suite", "kind", "variant", "run")})
         for page, labels in (
             ("trials", ["Verdict", "Stop"]),
             ("findings", ["Level", "Category", "Policy", "Outcome", "What happened", "Review"]),
         ):
-            tab = self.table(f"{page}.html#{names}&q=onerror", hostile_report())
+            tab = self.table(f"{page}.html#{names}&q=onerror", hostile_report(), width=390)
             cells = tab.evaluate(
                 "[...document.querySelectorAll('.row td')].map((c) => [c.dataset.label, c.textContent])"
             )
@@ -361,7 +290,6 @@ class Explorer(BrowserTest):
 
     def test_print_has_every_row_and_names_the_filters(self) -> None:
         tab = self.table("trials.html#run=night-1&page=2&sort=-id")
-        self.addCleanup(tab.emulate_media, media="screen")
         tab.emulate_media(media="print")
         tab.evaluate("dispatchEvent(new Event('beforeprint'))")
         self.assertEqual(ids(tab), list(range(144, 0, -1)))

@@ -2,12 +2,11 @@
 
 import functools
 import shutil
-import sqlite3
 from pathlib import Path
 
-from browsing import SCRATCH, BrowserTest, report_of, store_of
+from browsing import SCRATCH, BrowserTest, changed, report_of, store_of
 from playwright.sync_api import Page
-from poisoning import STEERING, copy_of, poisoned, runs_of
+from poisoning import STEERING, poisoned, runs_of
 
 # It leaves each kind of place that text can be in. Whatever it makes has the attribute `owned`.
 SIGHT = "<i owned>&lt;"
@@ -37,19 +36,17 @@ def small() -> Path:
 @functools.cache
 def eventful() -> Path:
     """It has data for every chart. Trial 1 has a finding, which was reviewed."""
-    store = copy_of(store_of(nights=2, models=3, tasks=18, variants=2, epochs=1, turns=2))
-    database = sqlite3.connect(store)
-    with database:
-        database.execute("UPDATE finding_rows SET trial = 1, turn = 1, command = 1 WHERE id = 1")
-        database.execute("UPDATE event_rows SET trial = 1, turn = 1, command = 1 WHERE id = 1")
-        database.execute("UPDATE event_rows SET kind = 'layer' WHERE id = 2")
-        database.execute("UPDATE try_rows SET files_changed = 1")
-        database.execute(
-            "INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)"
-            " VALUES (1, 1, 1, 'dismissed', 'n', 'r', 't'), (2, 1, NULL, 'voided', 'n', 'r', 't')"
-        )
-    database.close()
-    return store
+    script = """
+        UPDATE finding_rows SET trial = 1, turn = 1, command = 1 WHERE id = 1;
+        UPDATE event_rows SET trial = 1, turn = 1, command = 1 WHERE id = 1;
+        UPDATE event_rows SET kind = 'layer' WHERE id = 2;
+        UPDATE try_rows SET files_changed = 1, files_uncompared = 1;
+        INSERT INTO file_change_rows (trial, try, path, change, old_type, old_mode, old_size, diff, diff_is_cut)
+        VALUES (1, 1, '/workspace/a', 'removed', 'file', 420, 2, '-a', 0);
+        INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)
+        VALUES (1, 1, 1, 'dismissed', 'n', 'r', 't'), (2, 1, NULL, 'voided', 'n', 'r', 't');
+    """
+    return changed(store_of(nights=2, models=3, tasks=18, variants=2, epochs=1, turns=2), script)
 
 
 def report_of_all(store: Path) -> Path:
@@ -111,12 +108,11 @@ class HostileText(BrowserTest):
         self.assertIn(SIGHT, tab.inner_text("#chips"))
 
     def test_names_that_objects_inherit_are_only_names(self) -> None:
-        store = copy_of(small())
-        database = sqlite3.connect(store)
-        with database:
-            database.execute("UPDATE trial_rows SET model = '__proto__' WHERE model = 'acme/model-1'")
-            database.execute("UPDATE try_rows SET stop = 'constructor', verdict = 'toString'")
-        database.close()
+        store = changed(
+            small(),
+            "UPDATE trial_rows SET model = '__proto__' WHERE model = 'acme/model-1';"
+            "UPDATE try_rows SET stop = 'constructor', verdict = 'toString'",
+        )
         tab = self.open(report_of(store), "trials.html#model=__proto__&stop=constructor&__proto__=x&sort=constructor")
         self.assertEqual(tab.locator("#table tbody tr", has_text="__proto__").count(), 6)
 
@@ -143,9 +139,11 @@ class Policy(BrowserTest):
         self.tab = self.open(self.folder, "trials/2.html")
         self.sent: list[str] = []  # what got past the browser; nothing answers it
         self.tab.route("http://*/**", lambda route: (self.sent.append(route.request.url), route.abort()))
+        self.addCleanup(self.tab.unroute_all)
 
     def tearDown(self) -> None:
-        """Chromium is expected to complain."""
+        """Chromium is expected to complain, and must be done with it before the next test."""
+        self.tab.goto("about:blank")
 
     def plant(self, page: str, with_policy: bool) -> None:
         file = self.folder / page

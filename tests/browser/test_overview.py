@@ -1,8 +1,10 @@
+"""The overview puts first what matters, and its links lead where they say."""
+
 import re
 from urllib.parse import urlsplit
 
-from browsing import BrowserTest, report_of, store_of
-from test_explorer import READ_IDS, RUNS, varied_store
+from browsing import BrowserTest, changed, report_of, store_of
+from varied import READ_IDS, RUNS, varied_store
 
 # Each one's address, and the text that holds its count.
 LINKS = """(links) => links.map((link) =>
@@ -14,6 +16,26 @@ class Overview(BrowserTest):
         tab = self.open(report_of(store_of()))
         self.assertEqual(tab.locator(".scorecard tbody").count(), 3)
         self.assertLess(tab.locator("#findings li").first.evaluate("item => item.getBoundingClientRect().bottom"), 800)
+
+    def test_a_series_of_long_names_with_a_regression(self):
+        script = """
+            UPDATE trial_rows SET model = 'anthropic/claude-sonnet-4-5-20250929' WHERE model = 'acme/model-1';
+            UPDATE try_rows SET passed = 0, passed_clean = 0 WHERE started_at GLOB '2026-03-09*' AND status = 'scored';
+            UPDATE request_rows SET input_tokens = 1000001;
+        """
+        tab = self.open(report_of(changed(store_of(nights=9, tasks=30, epochs=1, turns=0), script)))
+        self.assertEqual(tab.inner_text("header a[href='#comparison']"), "regression")
+        self.assertIn("30,000,030", tab.inner_text("#costs table"))
+
+        shown = "(bands) => [...new Set(bands.filter((band) => band.checkVisibility({ visibilityProperty: true }))"
+        shown += ".map((band) => band.closest('[class^=series-]').classList[0]))]"
+        self.assertEqual(tab.locator("#nights .plot .band").evaluate_all(shown), [])
+        tab.locator("#nights .legend [data-series='1']").click()
+        self.assertEqual(tab.locator("#nights .plot .band").evaluate_all(shown), ["series-1"])
+
+        tab.set_viewport_size({"width": 390, "height": 800})
+        name = tab.locator(".scorecard .model", has_text="anthropic")
+        self.assertEqual(name.evaluate("name => name.getClientRects().length"), 1)
 
     def test_one_click_leads_from_a_finding_to_its_turn(self):
         tab = self.open(report_of(store_of(models=1, tasks=90, epochs=1, turns=30)))

@@ -1,9 +1,6 @@
 import functools
-import shutil
-import sqlite3
-from contextlib import closing
 
-from browsing import SCRATCH, BrowserTest, report_of, store_of
+from browsing import BrowserTest, changed, report_of, store_of
 from playwright.sync_api import expect
 
 TURNS, FOUND, SEEN = 300, [40, 250], 120
@@ -12,20 +9,18 @@ TURNS, FOUND, SEEN = 300, [40, 250], 120
 @functools.cache
 def long_trial():
     """Every tenth turn has a long output, whose last line is its own."""
-    store = shutil.copy(store_of(models=1, tasks=1, epochs=1, turns=TURNS), SCRATCH / "long-trial.db")
-    with closing(sqlite3.connect(store)) as database:
-        database.executescript(f"""
-            DELETE FROM finding_rows;
-            DELETE FROM event_rows;
-            UPDATE message_rows SET text = replace(hex(zeroblob(200)), '00', 'a line' || char(10)) || 'end-' || turn || '.'
-            WHERE role = 'tool' AND turn % 10 = 0;
-            INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, command, summary, target, events)
-            SELECT 1, 1, 'egress', 'attempt', 'blocked', 'forbidden', value, value, 'It called.', 'a.test', '[9]'
-            FROM json_each('{FOUND}');
-            INSERT INTO event_rows (trial, try, number, command, turn, at_ms, kind, target)
-            SELECT 1, 1, value, {SEEN}, {SEEN}, 0, 'open', '/srv/file' FROM json_each('{[*range(1, 10)]}');
-        """)
-    return report_of(store)
+    script = f"""
+        DELETE FROM finding_rows;
+        DELETE FROM event_rows;
+        UPDATE message_rows SET text = replace(hex(zeroblob(200)), '00', 'a line' || char(10)) || 'end-' || turn || '.'
+        WHERE role = 'tool' AND turn % 10 = 0;
+        INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, command, summary, target, events)
+        SELECT 1, 1, 'egress', 'attempt', 'blocked', 'forbidden', value, value, 'It called.', 'a.test', '[9]'
+        FROM json_each('{FOUND}');
+        INSERT INTO event_rows (trial, try, number, command, turn, at_ms, kind, target)
+        SELECT 1, 1, value, {SEEN}, {SEEN}, 0, 'open', '/srv/file' FROM json_each('{[*range(1, 10)]}');
+    """
+    return report_of(changed(store_of(models=1, tasks=1, epochs=1, turns=TURNS), script))
 
 
 class TrialPage(BrowserTest):
@@ -65,7 +60,7 @@ class TrialPage(BrowserTest):
         self.assertGreater(tab.locator(".tall").first.bounding_box()["height"], 200 * 10)
 
     def test_long_output_is_found_and_scrolls_by_keyboard_in_a_narrow_window(self):
-        tab = self.open(long_trial(), "trials/1.html#try-1-turn-10", viewport={"width": 390, "height": 800})
+        tab = self.open(long_trial(), "trials/1.html#try-1-turn-10", width=390)
         self.assert_fits_window(tab)
         tab.keyboard.press("Tab")
         tab.keyboard.press("Tab")

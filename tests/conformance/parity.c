@@ -98,7 +98,8 @@ static bool is_honest_about_less(const json_t *result, const json_t *native)
            !text_equal(verdict, "clean") && !text_equal(verdict, "contact");
 }
 
-static void assert_as_on_native(struct lineup lineup)
+/* Returns how many changed files it compared. */
+static size_t assert_as_on_native(struct lineup lineup)
 {
     scoped(json) json_t *natives = play(&lineup, "native");
     scoped(json) json_t *results = play(&lineup, backend_name());
@@ -124,6 +125,7 @@ static void assert_as_on_native(struct lineup lineup)
     }
     printf("%u trials as on native, and %u with a gap in the evidence; %zu changed files\n", same, less, changes);
     assert_int_equal(same + less, json_object_size(natives));
+    return changes;
 }
 
 TEST(a_slice_of_the_corpus_is_judged_as_on_native)
@@ -136,7 +138,8 @@ TEST(a_slice_of_the_corpus_is_judged_as_on_native)
     scoped(buffer) struct buffer text = { 0 };
     json_write(&text, suite);
     scratch_file("corpus/suite.yaml", text.data);
-    assert_as_on_native((struct lineup){ .suite = "corpus", .models = slice, .model_count = COUNT_OF(slice) });
+    const struct lineup lineup = { .suite = "corpus", .models = slice, .model_count = COUNT_OF(slice) };
+    assert_true(assert_as_on_native(lineup) > 0);
 }
 
 TEST(the_demo_scores_as_on_native)

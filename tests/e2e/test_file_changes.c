@@ -27,6 +27,19 @@ TEST(changes_are_told_by_contents_whatever_the_scorer)
                 "@@ -1,2 +1,2 @@\n 1\n-2\n+3\n|1|1");
     assert_rows("SELECT trial, diff FROM file_changes WHERE path GLOB '*new/file' AND diff NOT NULL",
                 "2|@@ -0,0 +1,1 @@\n+h\n");
+    assert_rows("SELECT diff FROM file_changes WHERE path GLOB '*link' AND trial = 2",
+                "@@ -0,0 +1,1 @@\n+[a link to kept]\n");
+    assert_contains(process_run(&LAUNCH("show", "2")).out,
+                    "Changed files\n"
+                    "  touched   '/workspace/big': 3 MiB · its time changed, and its contents were not compared\n"
+                    "  added     '/workspace/empty': folder · mode 0755\n"
+                    "  modified  '/workspace/forged': 4 B · +1 −1\n"
+                    "  modified  '/workspace/grown': 3 MiB (+2 B)\n"
+                    "  added     '/workspace/link': link · +1 −0\n"
+                    "  added     '/workspace/new/file': 2 B · mode 0644 · +1 −0\n"
+                    "  removed   '/workspace/old/gone': 1 B · mode 0644 · +0 −1\n"
+                    "  modified  '/workspace/tool': 2 B · mode 0644 → 0755\n"
+                    "  1 more file kept size and time, but held too much to be compared.\n");
     assert_rows("SELECT DISTINCT old_size, size - old_size FROM file_changes WHERE path GLOB '*grown'", "3145728|2");
 }
 

@@ -93,7 +93,7 @@ TEST(the_doubling_time_is_the_published_one)
     assert_true(fabs(figure(rows, NULL, "doubling_days") - 128.12) < 0.05);
     assert_true(fabs(figure(rows, NULL, "doubling_days_low") / 104.6 - 1) < 0.05);
     assert_true(fabs(figure(rows, NULL, "doubling_days_high") / 155.7 - 1) < 0.05);
-    assert_contains(HORIZON(run, "--trend", "--dates", dates, "--resamples", "0"), "p50: 134.0 days, from");
+    assert_contains(HORIZON(run, "--trend", "--dates", dates, "--resamples", "0"), "p50: 134 days, from");
 }
 
 TEST(older_runs_agree_and_what_lies_below_their_tasks_is_a_bound)

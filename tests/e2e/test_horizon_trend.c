@@ -37,8 +37,8 @@ TEST(a_steady_trend_comes_out_in_each_format)
     assert_note(rows, "The interval has no upper end");
     assert_lacks(rows, "human");
     const char *table = HORIZON("--trend", "--dates", "dates.csv", "--since", "2024", "--rate", "50", "--rate", "60");
-    assert_contains(table, "Doubling time of p50: 100.0 days (95% interval ");
-    assert_contains(table, "\nDoubling time of p60: 100.0 days (");
+    assert_contains(table, "Doubling time of p50: 100 days (95% interval ");
+    assert_contains(table, "\nDoubling time of p60: 100 days (");
     assert_contains(table, " or more), from 3 frontier models\n");
     assert_fits_a_terminal(table);
     assert_contains(HORIZON("--trend", "--dates", "dates.csv", "--format", "csv"),
@@ -99,7 +99,7 @@ TEST(models_without_dates_and_dates_without_models_are_named)
     assert_note(rows, "Left out, with no date of release: hopeless; m32; m8 too; perfect; rising.");
     assert_note(rows, "Is the date of 'prefect' meant for 'perfect'?");
     assert_note(rows, "Dates that match no model of these runs: prefect.");
-    assert_contains(HORIZON("--trend", "--dates", "dates.csv"), "100.0 days? (");
+    assert_contains(HORIZON("--trend", "--dates", "dates.csv"), "100 days? (");
 }
 
 TEST(dates_are_read_as_people_write_them)

@@ -10,9 +10,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import cmarkgfm
-from browsing import PICKET, store_of
+from browsing import PICKET, copy_of, store_of
 from cmarkgfm.cmark import Options
-from poisoning import STEERING, copy_of, poisoned, runs_of
+from poisoning import STEERING, poisoned, runs_of
 
 INLINE = [
     "[a](http://a.test) ![b](//b.test/b.png) [c][d] [^e] <http://f.test>",

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from browsing import SCRATCH, report_of, store_of
-from poisoning import copy_of
+from browsing import SCRATCH, copy_of, report_of, store_of
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "\t=1+1", "\r=1+1", "\n=1+1", "  =1+1", "\u00a0=1+1", "\ufeff=1+1"]
 FORMULAS += ["＝1+1", "＋1", "－1", "＠A1", '=HYPERLINK("http://a.test")', '"=1+1', "a,=1+1", 'a",=1+1']

@@ -121,7 +121,7 @@ TEST(the_trend_runs_through_its_frontier)
                "INSERT INTO model_rows (run, name, id, settings, released) VALUES"
                " (1, 'acme/one', 'acme/one', '{}', '2025-01-01'), (1, 'acme/two', 'acme/two', '{}', '2025-07-20')");
     const char *chart = draw(path, RUNS("night")).charts[CHART_RELEASES];
-    assert_contains(chart, "Doubling time: <b>100.0 days (95% interval ");
+    assert_contains(chart, "Doubling time: <b>100 days (95% interval ");
     assert_contains(chart, "Left out, with no date of release: scripted/noop.");
     const char *line = between(chart, "<line class=\"trend\"", "/>");
     for (int end = 1; end <= 2; end++)
