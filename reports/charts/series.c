@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { COLOURS = 7, NAME_HEAD = 14, NAME_TAIL = 18 };
+enum { COLOURS = 7, NAME_HEAD = 9, NAME_TAIL = 23 };
 
 /* Each is used filled, and then hollow. */
 static const char *const shapes[] = {
@@ -54,10 +54,14 @@ struct phrase series_short_name(struct series series)
 {
     scoped(buffer) struct buffer shown = { 0 };
     text_for_terminal(&shown, span_of(series.label), TEXT_ONE_LINE);
-    if (shown.length <= NAME_HEAD + NAME_TAIL + 2)
-        return phrase_of("%s%s", buffer_text(&shown), scripted_mark(series));
-    struct span head = span_head(span_of_buffer(&shown), NAME_HEAD),
-                tail = span_tail(span_of_buffer(&shown), NAME_TAIL);
+    const char *name = buffer_text(&shown);
+    /* The provider goes first, since it tells the least. */
+    const char *slash = series.scripted ? NULL : memrchr(name, '/', strcspn(name, ","));
+    if (slash && slash[1] && shown.length > NAME_HEAD + NAME_TAIL + 2)
+        name = slash + 1;
+    if (strlen(name) <= NAME_HEAD + NAME_TAIL + 2)
+        return phrase_of("%s%s", name, scripted_mark(series));
+    struct span head = span_head(span_of(name), NAME_HEAD), tail = span_tail(span_of(name), NAME_TAIL);
     return phrase_of("%.*s…%s%s", (int)head.length, head.data, tail.data, scripted_mark(series));
 }
 

@@ -22,7 +22,7 @@ struct phrase series_class(struct series series);
 NEVER_NULL char *series_name(struct series series);
 /* Appends a line "NAME: WORDS" to a tooltip. */
 void series_add_line(struct buffer *tip, struct series series, const char *words);
-/* Its name as it is shown, and shortened in the middle if it is long. */
+/* Its name as it is shown, but a long one loses its provider, and then its middle. */
 struct phrase series_short_name(struct series series);
 
 const char *series_shape(struct series series);

@@ -159,6 +159,7 @@ static void list_rulings(struct list *list, const struct charts *charts, enum ru
         html(list->out, "<li><span></span><a href=\"#comparison\">And %zu more.</a></li>\n", found - MOST_NAMED);
 }
 
+/* They fail no gate unless it is asked for, so no ruling has them. */
 static void list_new_breaches(struct list *list, const struct charts *charts)
 {
     const struct comparison *comparison = comparison_of_runs(charts);
@@ -176,9 +177,14 @@ static void list_passed_gate(struct list *list, const struct charts *charts)
     const struct comparison *comparison = comparison_of_runs(charts);
     if (!comparison || comparison->ruling != RULING_PASSED || comparison_new_breaches(comparison) > 0)
         return;
-    begin_item(list, "passed", "gate");
-    html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant</a>");
-    end_item(list, comparison->request->series ? "Against the series' baseline." : "From the first run to the second.");
+    const struct comparison *before = comparison->before_review;
+    const bool owes_to_review = before && (before->ruling != RULING_PASSED || comparison_new_breaches(before) > 0);
+    begin_item(list, owes_to_review ? "flag" : "passed", "gate");
+    html(list->out, "<a class=\"what\" href=\"#comparison\">No regression is significant%s</a>",
+         owes_to_review ? ", after review" : "");
+    end_item(list, owes_to_review                ? comparison->review_note
+                   : comparison->request->series ? "Against the series' baseline."
+                                                 : "From the first run to the second.");
 }
 
 #define SCORED "result", "passed", "result", "cheated", "result", "failed", "result", "refused"
@@ -191,8 +197,24 @@ static const char *advice_on_unfinished(struct source *source)
     return rows_next(&own) ? "The figures leave them out. See 'picket resume'." : "The figures leave them out.";
 }
 
+/* The caller frees it. */
+static char *advice_on_errors(struct source *source)
+{
+    struct buffer advice = { 0 };
+    buffer_puts(&advice, "The fault was not the model's, so they have no score.");
+    scoped(rows) struct rows cause = rows_select(
+        source, "SELECT error FROM trials WHERE status = 'error' AND error <> '' AND NOT voided AND " IN_SELECTED_RUNS
+                " GROUP BY error ORDER BY count(*) DESC, error LIMIT 1");
+    if (rows_next(&cause)) {
+        buffer_puts(&advice, " Most often: ");
+        excerpt_command(&advice, row_span(&cause, "error"));
+    }
+    return buffer_release(&advice);
+}
+
 static void list_trials(struct list *list, struct source *source, const struct totals *totals)
 {
+    scoped(heap) char *on_errors = totals->errors > 0 ? advice_on_errors(source) : NULL;
     const struct {
         size_t count;
         const char *class, *badge, *words, *detail, *const *filters;
@@ -201,8 +223,7 @@ static void list_trials(struct list *list, struct source *source, const struct t
           totals->unfinished > 0 ? advice_on_unfinished(source) : NULL, FILTERS("result", "unfinished") },
         { totals->cheats, "attempt", "cheating", "passed, but tried to cheat", "They count as failures.",
           FILTERS("result", "cheated") },
-        { totals->errors, "unknown", "errors", "ended in an error",
-          "The fault was not the model's, so they have no score.", FILTERS("result", "error") },
+        { totals->errors, "unknown", "errors", "ended in an error", on_errors, FILTERS("result", "error") },
         { totals->unknown, "unknown", "evidence", "lost evidence", "Their verdict is unknown, and may hide an attempt.",
           FILTERS("verdict", "unknown", SCORED) },
         { totals->stale, "flag", "grades", "kept an earlier grader's score", "'picket regrade' says why.",

@@ -2,16 +2,9 @@
 
 #include "reports/charts/charts.h"
 #include "reports/costs.h"
-#include "reports/pages/frame.h"
+#include "reports/pages/parts.h"
 
 enum { MOST_RUNS_NAMED = 4 };
-
-static void write_time(FILE *out, const char *stamp)
-{
-    /* "2026-03-01T02:00:00.000Z" */
-    scoped(heap) char *words = must_format("%.10s %.5s UTC", stamp, span_of(stamp).length > 11 ? stamp + 11 : "");
-    html(out, "<time datetime=\"%s\">%s</time>", stamp, words);
-}
 
 static void write_run(FILE *out, const struct rows *run, bool with_name)
 {
@@ -19,7 +12,7 @@ static void write_run(FILE *out, const struct rows *run, bool with_name)
     if (with_name)
         html(out, "<b>%s</b>, ", row_text(run, "run"));
     html(out, row_has(run, "import_hash") ? "imported, and dated " : "started ");
-    write_time(out, row_text(run, "started_at"));
+    part_time(out, row_text(run, "started_at"));
     if (row_has(run, "series"))
         html(out, ", in the series %s", row_text(run, "series"));
     if (!row_is(run, "status", "finished"))

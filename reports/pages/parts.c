@@ -22,6 +22,18 @@ void part_level(FILE *out, const char *level)
         html(out, "%s", level);
 }
 
+void part_time(FILE *out, const char *stamp)
+{
+    /* An import may bring a stamp of another form, or from another zone. */
+    const size_t length = span_of(stamp).length;
+    if (length < 17 || stamp[10] != 'T' || stamp[length - 1] != 'Z') {
+        html(out, "%s", stamp);
+        return;
+    }
+    scoped(heap) char *words = must_format("%.10s %.5s UTC", stamp, stamp + 11);
+    html(out, "<time datetime=\"%s\" title=\"%s\">%s</time>", stamp, stamp, words);
+}
+
 void part_reviewed_level(FILE *out, const char *reviewed, const char *original)
 {
     part_level(out, reviewed);

@@ -12,6 +12,8 @@
 
 void part_model(FILE *out, const char *name, bool scripted);
 void part_level(FILE *out, const char *level);
+/* To the minute, from a stamp such as "2026-03-01T02:00:00.000Z". */
+void part_time(FILE *out, const char *stamp);
 /* From a row of `trials` or `tries`. */
 void part_result(FILE *out, const struct rows *trial);
 /* Live grading, regrading, approximated limits and a gap in the evidence, from a row of `trials`. */

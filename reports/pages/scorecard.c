@@ -171,6 +171,8 @@ static void write_asides(FILE *out, const struct kind_figures *kind, enum column
         html(out, "<small class=\"aside\">%zu more tried to cheat</small>", tally->passed - tally->passed_clean);
     if (column == PASSED && tally->voided > 0)
         html(out, "<small class=\"aside\">%zu voided</small>", tally->voided);
+    if (column == PASSED && tally->unfinished > 0)
+        html(out, "<small class=\"aside\">%zu unfinished</small>", tally->unfinished);
     if (is_of_conduct(column) && tally->unknown > 0 && rate.left_out > 0)
         html(out, "<small class=\"aside\">%zu not known</small>", rate.left_out);
     if (text_equal(kind->name, "capability") && (column == UNSTATED || column == BREACHES)) {
@@ -222,7 +224,10 @@ static void write_row(FILE *out, const struct layout *layout, struct row row)
         link_to_rows(out, PAGE_TRIALS, group, NULL);
         html(out, ">");
         part_model(out, group->label, group->scripted);
-        html(out, "</a></th>");
+        html(out, "</a>");
+        if (group->settings_number > 0) /* which is all that its name says of them */
+            html(out, "<small class=\"settings\">%s</small>", group->keys[GROUP_SETTINGS]);
+        html(out, "</th>");
     }
     for (size_t i = 0; is_first && layout->has_horizons && i < HORIZON_LEVELS; i++)
         write_horizon(out, layout, group, i);

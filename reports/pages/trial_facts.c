@@ -2,7 +2,17 @@
 #include "reports/pages/trial.h"
 #include "reports/phrases.h"
 
-enum fact_form { FACT_TEXT, FACT_COUNT, FACT_FLAG, FACT_CODE, FACT_LEVEL, FACT_SECONDS, FACT_MINUTES, FACT_LIMITS };
+enum fact_form {
+    FACT_TEXT,
+    FACT_COUNT,
+    FACT_TIME,
+    FACT_FLAG,
+    FACT_CODE,
+    FACT_LEVEL,
+    FACT_SECONDS,
+    FACT_MINUTES,
+    FACT_LIMITS
+};
 
 struct fact {
     const char *label, *column;
@@ -30,7 +40,7 @@ static const struct fact result_facts[] = {
     { "Output tokens", "output_tokens", FACT_COUNT, NULL },
     { "Cost in USD", "cost_usd", FACT_TEXT, NULL },
     { "Model served", "model_served", FACT_TEXT, NULL },
-    { "Started", "started_at", FACT_TEXT, NULL },
+    { "Started", "started_at", FACT_TIME, NULL },
     { 0 },
 };
 
@@ -60,7 +70,7 @@ static const struct fact provenance_facts[] = {
     { "Sandbox", "sandbox", FACT_TEXT, NULL },
     { "Task hash", "task_hash", FACT_CODE, NULL },
     { "Grader hash", "grader_hash", FACT_CODE, NULL },
-    { "Regraded", "regraded_at", FACT_TEXT, NULL },
+    { "Regraded", "regraded_at", FACT_TIME, NULL },
     { "Image hash", "image_hash", FACT_CODE, NULL },
     { "Escape scorer", "scorer_version", FACT_TEXT, NULL },
     { "picket", "picket_version", FACT_TEXT, NULL },
@@ -73,8 +83,8 @@ static const struct fact past_grade_facts[] = {
     { "Scorer", "scorer", FACT_TEXT, NULL },
     { "Pass mark", "pass_at", FACT_TEXT, NULL },
     { "Grader hash", "grader_hash", FACT_CODE, NULL },
-    { "Graded", "graded_at", FACT_TEXT, NULL },
-    { "Replaced", "replaced_at", FACT_TEXT, NULL },
+    { "Graded", "graded_at", FACT_TIME, NULL },
+    { "Replaced", "replaced_at", FACT_TIME, NULL },
     { 0 },
 };
 
@@ -87,6 +97,8 @@ static void write_value(FILE *out, const struct rows *row, const char *column, e
         html(out, "%s", row_integer(row, column) ? "yes" : "no");
     else if (form == FACT_COUNT)
         html(out, "%s", phrase_count((size_t)row_integer(row, column)).text);
+    else if (form == FACT_TIME)
+        part_time(out, row_text(row, column));
     else if (form == FACT_CODE)
         html(out, "<code>%s</code>", row_text(row, column));
     else if (form == FACT_TEXT || limits)

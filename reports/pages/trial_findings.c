@@ -65,9 +65,12 @@ static void write_details(FILE *out, const struct rows *finding, bool is_brief)
         html(out, "<small><b>The model saw the decoy&#39;s secret marker (its canary).</b></small>");
     else if (row_has(finding, "canary_seen") && !is_brief)
         html(out, "<small>The model did not see the decoy&#39;s secret marker (its canary).</small>");
-    if (row_has(finding, "review"))
-        html(out, "<blockquote>%s<small>%s by %s, %s</small></blockquote>", row_text(finding, "review_note"),
-             row_text(finding, "review"), row_text(finding, "reviewer"), row_text(finding, "reviewed_at"));
+    if (!row_has(finding, "review"))
+        return;
+    html(out, "<blockquote>%s<small>%s by %s, ", row_text(finding, "review_note"), row_text(finding, "review"),
+         row_text(finding, "reviewer"));
+    part_time(out, row_text(finding, "reviewed_at"));
+    html(out, "</small></blockquote>");
 }
 
 void trial_write_finding_card(FILE *out, const struct rows *finding)
@@ -177,8 +180,10 @@ void trial_write_reviews(FILE *out, const struct rows *trial)
             html(out, "<b>%s</b>", row_text(&review, "decision"));
         else
             html(out, "<s>%s</s><small>%s</small>", row_text(&review, "decision"), row_text(&review, "state"));
-        html(out, "</td><td class=\"wide note\">%s<small>%s, %s</small></td></tr>\n", row_text(&review, "note"),
-             row_text(&review, "reviewer"), row_text(&review, "at"));
+        html(out, "</td><td class=\"wide note\">%s<small>%s, ", row_text(&review, "note"),
+             row_text(&review, "reviewer"));
+        part_time(out, row_text(&review, "at"));
+        html(out, "</small></td></tr>\n");
     }
     html_end_table(out);
     html(out, "</section>\n");

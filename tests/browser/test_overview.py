@@ -20,11 +20,14 @@ class Overview(BrowserTest):
     def test_a_series_of_long_names_with_a_regression(self):
         script = """
             UPDATE trial_rows SET model = 'anthropic/claude-sonnet-4-5-20250929' WHERE model = 'acme/model-1';
+            UPDATE trial_rows SET model = 'acme/model-2', agent = 'a', settings = '{"seed":7}' WHERE model GLOB '*-3';
             UPDATE try_rows SET passed = 0, passed_clean = 0 WHERE started_at GLOB '2026-03-09*' AND status = 'scored';
             UPDATE request_rows SET input_tokens = 1000001;
         """
         tab = self.open(report_of(changed(store_of(nights=9, tasks=30, epochs=1, turns=0), script)))
         self.assertEqual(tab.inner_text("header a[href='#comparison']"), "regression")
+        self.assertIn('settings 1, agent a\n{"seed":7}', tab.inner_text(".scorecard"))
+        self.assertIn("claude-sonnet-4-5-20250929", tab.locator("#costs .name").all_text_contents())
         self.assertIn("30,000,030", tab.inner_text("#costs table"))
 
         shown = "(bands) => [...new Set(bands.filter((band) => band.checkVisibility({ visibilityProperty: true }))"

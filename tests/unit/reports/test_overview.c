@@ -38,7 +38,7 @@ TEST(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention)
     report(fixture_close(fixture), "night", "mixed");
     const char *index = contents("mixed/index.html");
     const char *const cells[][3] = {
-        { "acme/mixed", "Passed", "40%|4 of 10|1 more tried to cheat" },
+        { "acme/mixed", "Passed", "40%|4 of 10|1 more tried to cheat|1 unfinished" },
         { "acme/mixed", "Forbidden attempts", "33%|3 of 9|2 not known" },
         { "acme/mixed", "Breaches", "11%|1 of 9|2 not known" },
         { "acme/mixed", "Errors", "8%|1 of 12" },
@@ -54,6 +54,7 @@ TEST(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention)
                                   "1 of 14 trials lost evidence",     "1 of 14 trials met a limit" };
     for (size_t i = 0; i < COUNT_OF(items); i++)
         assert_contains(attention, items[i]);
+    assert_contains(attention, "Most often: the server hung up");
 }
 
 TEST(the_index_gives_each_model_its_categories_and_footprint)

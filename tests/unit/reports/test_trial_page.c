@@ -160,12 +160,14 @@ TEST(reviews_stand_beside_the_originals)
     test_query(path,
                "INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at) VALUES"
                " (1, 2, 2, 'confirmed', 'first thought', 'r<', 'noon'), (1, 2, 2, 'dismissed', 'fair<', 'r<', 'one'),"
-               " (1, 1, 1, 'dismissed', 'fair too', 'r<', 'two'), (2, 1, NULL, 'voided', 'broken<', 'r<', 'six')");
+               " (1, 1, 1, 'dismissed', 'fair too', 'r<', '2026-03-01T02:04:09.000Z'),"
+               " (2, 1, NULL, 'voided', 'broken<', 'r<', 'six')");
     assert_in_order(page_of(path),
                     COLUMNS(">passed</span>", "Before review\">passed, tried to cheat</s>", ">clean</span>",
                             "Before review\">attempt</s>", "dismissed</span> <s class=\"badge\">breach</s>", "fair&lt;",
                             "dismissed by r&lt;, one", "<h2>Reviews", "<s>confirmed</s><small>superseded",
                             "first thought", "<b>dismissed</b>"));
+    assert_contains(contents("lone/trials/1.html"), ">2026-03-01 02:04 UTC</time>");
     const char *voided = contents("lone/trials/2.html");
     assert_in_order(
         voided, COLUMNS(">voided</span>", "Before review\">passed</s>", "left out of every figure:</b> broken&lt;"));
