@@ -5,6 +5,7 @@
 #include "reports/phrases.h"
 
 #include <math.h>
+#include <string.h>
 
 /* What all rows share. */
 struct layout {
@@ -214,6 +215,17 @@ static void write_cost(FILE *out, const struct group *group)
     html(out, "</td>");
 }
 
+/* They are JSON with no space in it, so a line may break after each comma. */
+static void write_settings(FILE *out, const char *settings)
+{
+    html(out, "<small class=\"settings\">");
+    for (const char *comma; (comma = strchr(settings, ',')); settings = comma + 1) {
+        html_text(out, (struct span){ settings, (size_t)(comma - settings) });
+        html(out, ",<wbr>");
+    }
+    html(out, "%s</small>", settings);
+}
+
 static void write_row(FILE *out, const struct layout *layout, struct row row)
 {
     const struct group *group = row.group;
@@ -226,7 +238,7 @@ static void write_row(FILE *out, const struct layout *layout, struct row row)
         part_model(out, group->label, group->scripted);
         html(out, "</a>");
         if (group->settings_number > 0) /* which is all that its name says of them */
-            html(out, "<small class=\"settings\">%s</small>", group->keys[GROUP_SETTINGS]);
+            write_settings(out, group->keys[GROUP_SETTINGS]);
         html(out, "</th>");
     }
     for (size_t i = 0; is_first && layout->has_horizons && i < HORIZON_LEVELS; i++)
