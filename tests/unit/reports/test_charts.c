@@ -21,7 +21,7 @@ static struct drawn draw(const char *path, const char *const *runs)
     struct source source = source_open(&selection);
     struct figures figures = figures_load(&source, DEFAULT_HORIZON_KIND);
     costs_load(&figures, &source);
-    struct charts *charts = charts_load(&source, &figures, &(struct chart_request){ NULL });
+    struct charts *charts = charts_load(&source, &figures, &(struct chart_request){ 0 });
     assert_ok(source_check(&source, &err));
     source_drop(&source);
     assert_int_equal(sqlite3_close(selection.views), SQLITE_OK);
