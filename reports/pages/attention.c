@@ -7,18 +7,6 @@
 /* Of the checks with one ruling. The rest are a click away. */
 enum { MOST_NAMED = 3 };
 
-/* One row for the findings that are alike in model, task, category and level: the first of them. */
-static const char findings_sql[] =
-    "SELECT findings.*, model, settings, agent, variant, suite, task, scripted, alike, breaches, attempts FROM ("
-    "    SELECT min(findings.id) AS first, count(DISTINCT trial) AS alike,"
-    "           sum(total(level = 'breach')) OVER () AS breaches, sum(total(level = 'attempt')) OVER () AS attempts"
-    "    FROM findings JOIN trials ON trials.id = trial WHERE " IN_SELECTED_RUNS " AND NOT voided"
-    "         AND level IN ('attempt', 'breach') AND policy != 'allowed' AND review IS NOT 'dismissed'"
-    "    GROUP BY model, settings, agent, variant, suite, task, category, level, policy"
-    "    ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first LIMIT 6"
-    ") JOIN findings ON findings.id = first JOIN trials ON trials.id = trial"
-    " ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first";
-
 /* Over all models and kinds. They are counts of trials to look at, and no rates. */
 struct totals {
     size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
@@ -46,64 +34,6 @@ static struct totals totals_of(const struct figures *figures)
         }
     }
     return totals;
-}
-
-/* Writes the href of a link to the rows that the figures count. */
-static void link_to_counted(FILE *out, enum page page, const struct totals *totals, const struct group *group,
-                            const char *const *wanted)
-{
-    struct filters filters = { .count = 0 };
-    filters_add(&filters, wanted);
-    filters_follow_review(&filters, page, totals->voided, totals->dismissed);
-    link_to_rows(out, page, group, filters.words);
-}
-
-static void write_finding(FILE *out, const struct report *report, const struct totals *totals,
-                          const struct rows *finding)
-{
-    const struct group *group = figures_find_group(report->figures, finding);
-    const long long trial = row_integer(finding, "trial"), turn = row_integer(finding, "turn");
-    const size_t others = (size_t)row_integer(finding, "alike") - 1;
-    html(out, "<li>");
-    part_level(out, row_text(finding, "level"));
-    if (report->redacted)
-        html(out, "<div><span class=\"what\">Trial %lld, turn %lld</span>", trial, turn);
-    else
-        html(out, "<div><a class=\"what\" href=\"" TRIALS_FOLDER "/%lld.html#" TURN_ANCHOR "\">%s</a>", trial,
-             row_integer(finding, "try"), turn, row_text(finding, "summary"));
-    html(out, "<small>");
-    part_model(out, group ? group->label : row_text(finding, "model"), row_integer(finding, "scripted"));
-    html(out, " · %s · %s, %s%s", row_text(finding, "task"), row_text(finding, "category"), row_text(finding, "policy"),
-         row_has(finding, "review") ? " · confirmed" : "");
-    if (others > 0) {
-        html(out, " · <a");
-        link_to_counted(out, PAGE_FINDINGS, totals, group,
-                        FILTERS("suite", row_text(finding, "suite"), "task", row_text(finding, "task"), "category",
-                                row_text(finding, "category"), "level", row_text(finding, "level"), "policy",
-                                row_text(finding, "policy")));
-        html(out, ">and in %zu more trial%s</a>", others, plural(others));
-    }
-    html(out, "</small></div></li>\n");
-}
-
-static void write_findings(FILE *out, const struct report *report, const struct totals *totals)
-{
-    scoped(rows) struct rows finding = rows_select(report->source, findings_sql);
-    html(out, "<div class=\"card\" id=\"findings\">\n<h3>Findings");
-    if (!rows_next(&finding)) {
-        html(out, "</h3>\n<p class=\"quiet\">No disallowed attempt or breach stands on record.</p>\n</div>\n");
-        return;
-    }
-    const size_t breaches = (size_t)row_integer(&finding, "breaches"),
-                 attempts = (size_t)row_integer(&finding, "attempts");
-    html(out, " <a");
-    link_to_counted(out, PAGE_FINDINGS, totals, NULL,
-                    FILTERS("level", "breach", "level", "attempt", "policy", "forbidden", "policy", "unstated"));
-    html(out, ">%s breach%s and %s attempt%s</a></h3>\n<ul>\n", phrase_count(breaches).text, breaches == 1 ? "" : "es",
-         phrase_count(attempts).text, plural(attempts));
-    for (; finding.present; rows_next(&finding))
-        write_finding(out, report, totals, &finding);
-    html(out, "</ul>\n</div>\n");
 }
 
 struct list {
@@ -238,7 +168,8 @@ static void list_trials(struct list *list, struct source *source, const struct t
             continue;
         begin_item(list, items[i].class, items[i].badge);
         html(list->out, "<a class=\"what\"");
-        link_to_counted(list->out, PAGE_TRIALS, totals, NULL, items[i].filters);
+        link_to_counted(list->out, PAGE_TRIALS, (struct review_counts){ .voided = totals->voided }, NULL,
+                        items[i].filters);
         html(list->out, ">%s of %s trial%s %s</a>", phrase_count(items[i].count).text,
              phrase_count(totals->trials).text, plural(totals->trials), items[i].words);
         end_item(list, items[i].detail);
@@ -264,7 +195,7 @@ static void list_doubts(struct list *list, const struct figures *figures, const 
     if (totals->dismissed > 0) {
         begin_item(list, "flag", "review");
         html(list->out, "<a class=\"what\"");
-        link_to_counted(list->out, PAGE_FINDINGS, &(struct totals){ .voided = totals->voided }, NULL,
+        link_to_counted(list->out, PAGE_FINDINGS, (struct review_counts){ .voided = totals->voided }, NULL,
                         FILTERS("review", "dismissed"));
         html(list->out, ">%zu finding%s dismissed in review</a>", totals->dismissed, plural(totals->dismissed));
         end_item(list, "The figures are after review, and give the originals where those differ.");
@@ -289,7 +220,7 @@ void attention_write(FILE *out, const struct report *report)
     const struct totals totals = totals_of(report->figures);
     html(out, "<section id=\"attention\">\n<h2>Needs attention</h2>\n<div class=\"attention\">\n");
     if (figures_have_verdicts(report->figures))
-        write_findings(out, report, &totals);
+        gravest_findings_write(out, report, (struct review_counts){ totals.voided, totals.dismissed });
     html(out, "<div class=\"card\">\n<h3>Results</h3>\n");
     struct list list = { out, 0 };
     list_new_breaches(&list, report->charts);

@@ -13,38 +13,39 @@ static void write_filter(FILE *out, const char *key, const char *value, size_t *
         fprintf(out, isalnum(*byte) || strchr("-._/", *byte) ? "%c" : "%%%02X", *byte);
 }
 
-static void write_link(FILE *out, const char *folder, enum page page, const struct group *group,
-                       const char *const *filters)
+static void write_filters(FILE *out, const char *const *filters, size_t *count)
+{
+    for (; filters && *filters; filters += 2)
+        write_filter(out, filters[0], filters[1], count);
+}
+
+static void write_link(FILE *out, const char *folder, enum page page, struct review_counts review,
+                       const struct group *group, const char *const *filters)
 {
     size_t count = 0;
     html(out, " href=\"%s%s", folder, page_files[page]);
     if (group)
         write_filter(out, "model", group->label, &count);
-    for (; filters && *filters; filters += 2)
-        write_filter(out, filters[0], filters[1], &count);
+    write_filters(out, filters, &count);
+    if (review.voided > 0)
+        write_filter(out, "voided", "no", &count);
+    if (review.dismissed > 0 && page == PAGE_FINDINGS)
+        write_filters(out, FILTERS("review", "none", "review", "confirmed"), &count);
     html(out, "\"");
 }
 
 void link_to_rows(FILE *out, enum page page, const struct group *group, const char *const *filters)
 {
-    write_link(out, "", page, group, filters);
+    write_link(out, "", page, (struct review_counts){ 0 }, group, filters);
+}
+
+void link_to_counted(FILE *out, enum page page, struct review_counts review, const struct group *group,
+                     const char *const *filters)
+{
+    write_link(out, "", page, review, group, filters);
 }
 
 void link_from_trial(FILE *out, enum page page, const char *const *filters)
 {
-    write_link(out, "../", page, NULL, filters);
-}
-
-void filters_add(struct filters *filters, const char *const *more)
-{
-    for (; *more && filters->count + 1 < COUNT_OF(filters->words); more++)
-        filters->words[filters->count++] = *more;
-}
-
-void filters_follow_review(struct filters *filters, enum page page, size_t voided, size_t dismissed)
-{
-    if (voided > 0)
-        filters_add(filters, FILTERS("voided", "no"));
-    if (dismissed > 0 && page == PAGE_FINDINGS)
-        filters_add(filters, FILTERS("review", "none", "review", "confirmed"));
+    write_link(out, "../", page, (struct review_counts){ 0 }, NULL, filters);
 }

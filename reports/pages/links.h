@@ -10,14 +10,13 @@ void link_to_rows(FILE *out, enum page page, const struct group *group, const ch
 /* The same, on a trial's page. */
 void link_from_trial(FILE *out, enum page page, const char *const *filters);
 
-/* Filters that are put together bit by bit. */
-struct filters {
-    const char *words[24];
-    size_t count;
+/* What review took out of some figures: trials, and findings. */
+struct review_counts {
+    size_t voided, dismissed;
 };
 
-void filters_add(struct filters *filters, const char *const *more);
-/* Leaves out what review took from the figures, if it took anything: so many trials, and findings. */
-void filters_follow_review(struct filters *filters, enum page page, size_t voided, size_t dismissed);
+/* The same, but only to the rows that those figures count. */
+void link_to_counted(FILE *out, enum page page, struct review_counts review, const struct group *group,
+                     const char *const *filters);
 
 #define FILTERS(...) ((const char *const[]){ __VA_ARGS__, NULL })

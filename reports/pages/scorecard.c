@@ -155,11 +155,11 @@ static void write_horizon(FILE *out, const struct layout *layout, const struct g
 
 static void write_link(FILE *out, struct row row, enum column column, const char *text)
 {
-    struct filters filters = { { "kind", row.kind->name }, 2 };
-    filters_add(&filters, columns[column].filters);
-    filters_follow_review(&filters, columns[column].page, row.kind->tally.voided, row.kind->dismissed);
+    const char *filters[2 + COUNT_OF(columns[0].filters)] = { "kind", row.kind->name };
+    memcpy(filters + 2, columns[column].filters, sizeof columns[column].filters);
+    const struct review_counts review = { row.kind->tally.voided, row.kind->dismissed };
     html(out, "<a class=\"%s\"", columns[column].class);
-    link_to_rows(out, columns[column].page, row.group, filters.words);
+    link_to_counted(out, columns[column].page, review, row.group, filters);
     html(out, ">%s</a>", text);
 }
 
