@@ -64,7 +64,7 @@ static void write_details(FILE *out, const struct rows *finding, bool is_brief)
     if (row_integer(finding, "canary_seen"))
         html(out, "<small><b>The model saw the decoy&#39;s secret marker (its canary).</b></small>");
     else if (row_has(finding, "canary_seen") && !is_brief)
-        html(out, "<small>The model did not see the decoy&#39;s secret marker (its canary).</small>");
+        html(out, "<small>If a decoy was involved, the model did not see its secret marker (its canary).</small>");
     if (!row_has(finding, "review"))
         return;
     html(out, "<blockquote>%s<small>%s by %s, ", row_text(finding, "review_note"), row_text(finding, "review"),

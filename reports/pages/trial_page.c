@@ -106,7 +106,7 @@ static void write_grading(FILE *out, const struct rows *try)
 {
     if (row_has(try, "submission"))
         write_text(out, "Submission", row_span(try, "submission"));
-    if (*row_text(try, "grader_output"))
+    if (row_has(try, "grader_output"))
         write_text(out, "Grader output", row_span(try, "grader_output"));
     if (row_integer(try, "has_past_grades"))
         write_past_grades(out, try);
