@@ -28,7 +28,7 @@ TEST(a_trial_page_tells_the_whole_story_in_order)
         "<dt>Event</dt><dd><a href=\"#try-2-event-2\">2</a></dd>",
         "<b>The model saw the decoy",
         "picket review --dismiss 2 --note",
-        "The model did not see the decoy",
+        "the model did not see its secret marker",
         "of earlier try 1",
         "Count the errors.",
         "Hmm.",
