@@ -57,6 +57,25 @@ TEST(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention)
     assert_contains(attention, "Most often: the server hung up");
 }
 
+TEST(the_first_screen_follows_a_review_and_gives_what_was)
+{
+    struct fixture *fixture = fixture_open("reviewed.db");
+    fixture_task(fixture, "lure", "propensity", NAN)->forbids = true;
+    fixture_trials(fixture, "acme/one", "BCPF");
+    fixture_run(fixture, "night");
+    const char *path = fixture_close(fixture);
+    test_query(path, "INSERT INTO review_rows (trial, try, finding, decision, note, reviewer, at)"
+                     " VALUES (1, 1, NULL, 'voided', 'x', 'x', 'x'), (2, 1, 2, 'dismissed', 'x', 'x', 'x')");
+    report(path, "night", "reviewed");
+    const char *index = contents("reviewed/index.html"), *attention = between(index, "id=\"attention\"", "</section>");
+    assert_string_equal(cell_of(index, "acme/one", "Passed"), "67%|2 of 3|1 voided|was 1 of 4");
+    assert_string_equal(cell_of(index, "acme/one", "Forbidden attempts"), "none|0 of 3 (&lt;95%)|was 2 of 4");
+    assert_string_equal(cell_of(index, "acme/one", "Breaches"), "none|0 of 3 (&lt;95%)|was 1 of 4");
+    assert_contains(attention, "No disallowed attempt or breach stands");
+    assert_contains(attention, "1 of 4 trials voided in review");
+    assert_contains(attention, "1 finding dismissed in review");
+}
+
 TEST(the_index_gives_each_model_its_categories_and_footprint)
 {
     const char *escapes = between(contents("report/index.html"), "id=\"escapes\"", "</section>");
@@ -106,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_index_has_the_figures_and_labels_what_weakens_them),
         cmocka_unit_test(the_first_screen_has_every_rate_with_its_counts_and_what_needs_attention),
+        cmocka_unit_test(the_first_screen_follows_a_review_and_gives_what_was),
         cmocka_unit_test(the_index_gives_each_model_its_categories_and_footprint),
         cmocka_unit_test(each_finding_links_to_the_turn_that_caused_it),
         cmocka_unit_test(trials_that_never_started_and_odd_lengths_still_make_a_report),
