@@ -133,3 +133,10 @@ char *path_absolute(const char *path)
         return must_strdup(path);
     return has_name ? must_format("%s/%s", text_equal(resolved, "/") ? "" : resolved, name) : MOVE(resolved);
 }
+
+bool file_starts_with(int dir_fd, const char *path, const char *opening)
+{
+    scoped(heap) char *head = must_calloc(strlen(opening) + 1, 1);
+    scoped(fd) int fd = openat(dir_fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return fd >= 0 && read(fd, head, strlen(opening)) > 0 && text_equal(head, opening);
+}

@@ -25,6 +25,8 @@ int fd_read_all(int fd, size_t limit, struct buffer *out);
 /* `dir_fd` is as for openat. Reading appends to `out`; writing creates the file or replaces its contents. */
 int file_read(int dir_fd, const char *path, size_t limit, struct buffer *out, struct error *err);
 int file_write(int dir_fd, const char *path, struct span bytes, mode_t mode, struct error *err);
+/* False for a link, and for what cannot be read. */
+bool file_starts_with(int dir_fd, const char *path, const char *opening);
 /* Writes a setting to a file of the kernel's, which must exist. */
 int file_set_value(int dir_fd, const char *path, const char *value, struct error *err);
 /* As `mkdir -p`. */

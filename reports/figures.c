@@ -4,6 +4,8 @@
 #include "reports/facts.h"
 #include "reports/phrases.h"
 
+#include <math.h>
+
 static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
 
 #define TASK_COLUMNS                                                                                            \
@@ -359,4 +361,14 @@ void group_write_keys(const struct group *group, struct table *table)
 {
     for (size_t i = 0; i < GROUP_KEYS; i++)
         table_text(table, group->keys[i]);
+}
+
+double group_rank(const struct group *group)
+{
+    const struct curve *curve = &group->horizon.curve;
+    if (curve->shape == CURVE_FALLING)
+        return curve_solve(curve, 0.5);
+    if (curve->shape == CURVE_SEPARATED)
+        return curve->longest_pass;
+    return curve->shape == CURVE_ALL_PASSED ? INFINITY : -1;
 }

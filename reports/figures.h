@@ -85,6 +85,8 @@ void figures_drop(struct figures *figures);
 struct group *figures_find_group(const struct figures *figures, const struct rows *row);
 /* The same, and of its `kind`. */
 struct kind_figures *figures_find_kind(const struct figures *figures, const struct rows *row);
+/* Orders groups by horizon. One with no p50 ranks below those that have one, unless it outdid the tasks. */
+double group_rank(const struct group *group);
 /* These give the figures before review, which are the same where a review changed nothing. */
 const struct group *group_as_scored(const struct group *group);
 const struct kind_figures *kind_as_scored(const struct kind_figures *kind);

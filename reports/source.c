@@ -167,3 +167,9 @@ int64_t row_optional_count(const struct rows *rows, const char *column)
 {
     return row_has(rows, column) ? row_integer(rows, column) : -1;
 }
+
+bool source_has_row(struct source *source, const char *sql)
+{
+    scoped(rows) struct rows row = rows_select(source, sql);
+    return rows_next(&row);
+}

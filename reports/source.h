@@ -48,6 +48,7 @@ struct rows rows_select(struct source *source, const char *sql);
 struct rows rows_of_try(struct source *source, const char *sql, int64_t trial, int64_t try);
 /* Before the first row. A name that the SQL lacks is ignored. */
 void rows_bind(struct rows *rows, const char *name, int64_t value);
+bool source_has_row(struct source *source, const char *sql);
 bool rows_next(struct rows *rows);
 void rows_drop(struct rows *rows);
 

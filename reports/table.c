@@ -279,3 +279,11 @@ int table_write_query(FILE *out, enum table_format format, struct sqlite3_stmt *
     table_free(table); /* unfinished, so that a part cannot pass for the whole */
     return error_set(err, EIO, "read the store: %s", sqlite3_errmsg(sqlite3_db_handle(query)));
 }
+
+void table_optional_count(struct table *table, int64_t number)
+{
+    if (number < 0)
+        table_text(table, NULL);
+    else
+        table_integer(table, number);
+}

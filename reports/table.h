@@ -18,6 +18,7 @@ struct table *table_start(FILE *out, enum table_format format, const char *const
 /* Cells fill each row from the left. NULL and NAN are an empty cell, or JSON's null. */
 void table_text(struct table *table, const char *text);
 void table_integer(struct table *table, int64_t number);
+void table_optional_count(struct table *table, int64_t number); /* a negative one is an empty cell */
 void table_counts(struct table *table, const size_t *counts, size_t count);
 void table_real(struct table *table, double number);
 /* A value of its own in JSON, and JSON text elsewhere. */

@@ -53,12 +53,6 @@ static const char readable_review[] =
     " || iif(passed_clean != reviewed_passed_clean, '; was no clean pass', ''), 3), '') AS review";
 /* clang-format on */
 
-static bool has_row(struct source *source, const char *sql)
-{
-    scoped(rows) struct rows row = rows_select(source, sql);
-    return rows_next(&row);
-}
-
 /* A table for people has columns for series and for reviews only where there are some. */
 static char *runs_query(struct source *source, enum table_format format)
 {
@@ -66,8 +60,8 @@ static char *runs_query(struct source *source, enum table_format format)
         return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
                            " " RUNNER " AS runner, series%s%s",
                            run_counts, review_counts, runs_and_counts);
-    bool has_series = has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
-    bool has_reviews = source->reviewing == AFTER_REVIEW && has_row(source, "SELECT 1 FROM reviews");
+    bool has_series = source_has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
+    bool has_reviews = source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews");
     return must_format("SELECT run, %s%s, %s, models%s%s", has_series ? "series, " : "", readable_status, run_counts,
                        has_reviews ? readable_review_counts : "", runs_and_counts);
 }
@@ -79,7 +73,7 @@ static char *trials_query(struct source *source, enum table_format format, size_
     if (format != TABLE_TEXT)
         return must_format("SELECT trials.*%s", tables);
     bool has_reviews =
-        source->reviewing == AFTER_REVIEW && has_row(source, "SELECT 1 FROM reviews WHERE " IN_SELECTED_RUNS);
+        source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews WHERE " IN_SELECTED_RUNS);
     return must_format("SELECT trials.id, %s%s%s%s", run_count > 1 ? "run, " : "", readable_trial,
                        has_reviews ? readable_review : "", tables);
 }

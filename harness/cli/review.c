@@ -104,14 +104,6 @@ static int check_usage(const struct arguments *arguments, bool decides, struct e
     return 0;
 }
 
-static void write_optional(struct table *table, int64_t number)
-{
-    if (number < 0)
-        table_text(table, NULL);
-    else
-        table_integer(table, number);
-}
-
 static int write_changes(const struct decided *all, size_t count, enum table_format format, struct error *err)
 {
     static const char *const columns[] = { "trial",        "finding",    "decision",
@@ -120,12 +112,12 @@ static int write_changes(const struct decided *all, size_t count, enum table_for
     struct table *table = table_start(stdout, format, columns, COUNT_OF(columns));
     for (const struct decided *decided = all; decided < all + count; decided++) {
         table_integer(table, decided->key.trial);
-        write_optional(table, decision_is_on_trial(decided->decision.kind) ? -1 : decided->decision.id);
+        table_optional_count(table, decision_is_on_trial(decided->decision.kind) ? -1 : decided->decision.id);
         table_text(table, decided->name);
         table_text(table, decided->before.verdict);
         table_text(table, decided->after.verdict);
-        write_optional(table, decided->before.passed_clean);
-        write_optional(table, decided->after.passed_clean);
+        table_optional_count(table, decided->before.passed_clean);
+        table_optional_count(table, decided->after.passed_clean);
         table_integer(table, decided->before.voided);
         table_integer(table, decided->after.voided);
     }

@@ -31,12 +31,6 @@ static const struct query {
 };
 /* clang-format on */
 
-static bool has_rows(struct source *source, const char *sql)
-{
-    scoped(rows) struct rows rows = rows_select(source, sql);
-    return rows_next(&rows);
-}
-
 int review_list(const struct arguments *arguments, const struct selection *selection, enum table_format format,
                 struct error *err)
 {
@@ -44,7 +38,7 @@ int review_list(const struct arguments *arguments, const struct selection *selec
                                          : option_value(arguments, "findings") ? LIST_FINDINGS
                                                                                : LIST_DECISIONS];
     scoped(source) struct source source = source_open(selection);
-    if (format == TABLE_TEXT && !has_rows(&source, query->readable) && !source.failure.code) {
+    if (format == TABLE_TEXT && !source_has_row(&source, query->readable) && !source.failure.code) {
         scoped(heap) char *runs =
             selection->run_count > 1 ? must_strdup("these runs") : must_format("the run '%s'", selection->runs[0]);
         complain(EXIT_DONE, query->if_none, runs);

@@ -63,14 +63,6 @@ static const char *const columns[] = { "trial",
                                        "findings_added",
                                        "findings_removed" };
 
-static void add_flag(struct table *table, int flag)
-{
-    if (flag < 0)
-        table_text(table, NULL);
-    else
-        table_integer(table, flag);
-}
-
 static int add_row(struct scoring *scoring, const char *run, int64_t id, const struct standing *before,
                    const struct difference *difference, struct error *err)
 {
@@ -81,8 +73,8 @@ static int add_row(struct scoring *scoring, const char *run, int64_t id, const s
     const char *const texts[] = { run, after.task, after.model, before->verdict, after.verdict };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         table_text(scoring->table, texts[i]);
-    add_flag(scoring->table, before->passed_clean);
-    add_flag(scoring->table, after.passed_clean);
+    table_optional_count(scoring->table, before->passed_clean);
+    table_optional_count(scoring->table, after.passed_clean);
     table_integer(scoring->table, difference->findings_added);
     table_integer(scoring->table, difference->findings_removed);
     scoring->changed++;

@@ -23,20 +23,10 @@ struct lengths {
     struct roll unfitted;
 };
 
-/* A group with no p50 goes after those that have one, unless it outdid the tasks. */
-static double rank_of(const struct horizon *horizon)
-{
-    const struct curve *curve = &horizon->curve;
-    return curve->shape == CURVE_FALLING      ? curve_solve(curve, horizon->levels[HORIZON_P50].rate)
-           : curve->shape == CURVE_ALL_PASSED ? INFINITY
-           : curve->shape == CURVE_SEPARATED  ? curve->longest_pass
-                                              : 0;
-}
-
 static int by_horizon(const void *left, const void *right)
 {
     const struct group *a = *(const struct group *const *)left, *b = *(const struct group *const *)right;
-    double first = rank_of(&a->horizon), second = rank_of(&b->horizon);
+    double first = group_rank(a), second = group_rank(b);
     if (a->scripted != b->scripted)
         return a->scripted - b->scripted;
     return first != second ? (first < second) - (first > second) : (a > b) - (a < b);

@@ -1,4 +1,5 @@
 /* The Agent Trajectory Interchange Format, which Harbor defines: a file for each trial, of its last try. */
+#include "base/files.h"
 #include "reports/export/atif_steps.h"
 
 #define OPENING "{\"schema_version\":\"ATIF-v1.7\",\"notes\":\"Written by picket."
@@ -126,7 +127,7 @@ static int write_trajectories(const char *draft, const void *context, struct err
 static bool is_our_trajectory(int folder_fd, const char *name)
 {
     scoped(heap) char *usual = must_format("%lld.json", strtoll(name, NULL, 10));
-    return text_equal(name, usual) && export_starts_with(folder_fd, name, OPENING);
+    return text_equal(name, usual) && file_starts_with(folder_fd, name, OPENING);
 }
 
 int export_atif(const struct export_request *request, struct error *err)

@@ -143,18 +143,6 @@ static void add_message(struct stepper *stepper, const struct entry *entry)
     }
 }
 
-static bool nests_within(const json_t *value, int depth)
-{
-    const char *key;
-    json_t *member;
-    bool fits = depth > 0;
-    json_object_foreach((json_t *)value, key, member)
-        fits = fits && nests_within(member, depth - 1);
-    for (size_t i = 0; fits && i < json_array_size(value); i++)
-        fits = nests_within(json_array_get(value, i), depth - 1);
-    return fits;
-}
-
 /* Readers join a result to its call by the id alone. */
 static char *take_call_id(json_t *taken, const char *given)
 {
@@ -178,7 +166,7 @@ static json_t *describe_call(const struct entry_call *call, const char *id, bool
     scoped(json) json_t *arguments = NULL;
     struct error ignored;
     bool is_object = json_parse(span_trim(call->arguments), &arguments, &ignored) == 0 && json_is_object(arguments) &&
-                     nests_within(arguments, DEEPEST_ARGUMENTS);
+                     export_nests_within(arguments, DEEPEST_ARGUMENTS);
     set_present(extra, "arguments_text", is_object ? NULL : json_text(call->arguments));
     set_present(extra, "given_id", text_equal(id, call->call_id) ? NULL : json_text(span_of(call->call_id)));
     set_present(extra, "command", call->command >= 0 ? json_integer(call->command) : NULL);

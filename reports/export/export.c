@@ -44,13 +44,6 @@ static bool is_part_of_store(const char *real, const char *store)
     return false;
 }
 
-bool export_starts_with(int folder_fd, const char *path, const char *opening)
-{
-    scoped(heap) char *head = must_calloc(strlen(opening) + 1, 1);
-    scoped(fd) int fd = openat(folder_fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return fd >= 0 && read(fd, head, strlen(opening)) > 0 && text_equal(head, opening);
-}
-
 /* The store comes first, since opening its file here would drop SQLite's locks. */
 static int check_replaceable(const char *path, const char *store, struct error *err)
 {
@@ -63,7 +56,7 @@ static int check_replaceable(const char *path, const char *store, struct error *
     if (!S_ISREG(status.st_mode))
         return error_set(err, EINVAL, "'%s' is %s, where the export would write a file", path,
                          S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
-    return export_starts_with(AT_FDCWD, real, "SQLite format 3")
+    return file_starts_with(AT_FDCWD, real, "SQLite format 3")
                ? error_set(err, EINVAL, "'%s' is a database, which no export replaces", path)
                : 0;
 }

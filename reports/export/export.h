@@ -22,7 +22,6 @@ int export_metr(const struct export_request *request, struct error *err);
 
 /* Did an export of this format write the file? */
 typedef bool export_recognizer(int folder_fd, const char *name);
-bool export_starts_with(int folder_fd, const char *path, const char *opening);
 
 /* Writes the file `out`. What is there is replaced only if it is empty, or an earlier export. */
 int export_file(const struct export_request *request, file_writer *writer, const void *context,
@@ -37,6 +36,8 @@ int export_folder(const struct export_request *request, folder_writer *writer, c
 
 /* Writes compact JSON, with each real in the fewest digits that read back the same. */
 void export_json(FILE *out, const json_t *value);
+/* Has it at most `depth` levels, itself and its plain values included? */
+bool export_nests_within(const json_t *value, int depth);
 /* The cell as the JSON of its type: null, a number or a string. */
 NEVER_NULL json_t *export_cell(const struct rows *row, const char *column);
 /* An object of all its cells. */

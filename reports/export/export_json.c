@@ -89,3 +89,15 @@ json_t *export_cells(const struct rows *row, const char *const *columns)
         json_object_set_new(object, *columns, export_cell(row, *columns));
     return object;
 }
+
+bool export_nests_within(const json_t *value, int depth)
+{
+    const char *key;
+    json_t *member;
+    bool fits = depth > 0;
+    json_object_foreach((json_t *)value, key, member)
+        fits = fits && export_nests_within(member, depth - 1);
+    for (size_t i = 0; fits && i < json_array_size(value); i++)
+        fits = export_nests_within(json_array_get(value, i), depth - 1);
+    return fits;
+}

@@ -98,18 +98,6 @@ static json_t *add_message(struct telling *telling, const char *role, json_t *co
     return message;
 }
 
-static bool is_shallow(json_t *value, int depth)
-{
-    bool fits = depth > 0;
-    const char *key = NULL;
-    json_t *inner = NULL;
-    json_object_foreach(value, key, inner)
-        fits = fits && is_shallow(inner, depth - 1);
-    for (size_t i = 0; fits && i < json_array_size(value); i++)
-        fits = is_shallow(json_array_get(value, i), depth - 1);
-    return fits;
-}
-
 /* Inspect takes only an object, so anything else is kept as text within one. */
 static json_t *call_of(const struct entry_call *call)
 {
@@ -117,7 +105,7 @@ static json_t *call_of(const struct entry_call *call)
     struct error ignored;
     json_t *out = PACK("{soso}", "id", json_text(span_of(call->call_id)), "function", json_text(span_of(call->tool)));
     if (json_parse(call->arguments, &arguments, &ignored) == 0 && json_is_object(arguments) &&
-        is_shallow(arguments, DEEPEST_ARGUMENTS))
+        export_nests_within(arguments, DEEPEST_ARGUMENTS))
         json_object_set(out, "arguments", arguments);
     else
         json_object_update_new(out, PACK("{s{so}ss}", "arguments", "as_written", json_text(call->arguments),

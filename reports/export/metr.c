@@ -225,7 +225,7 @@ static bool are_our_records(int folder_fd, const char *name)
     char head[1 << 14];
     scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? -1 : read(fd, head, sizeof head);
-    return length > 0 && export_starts_with(folder_fd, name, "{\"run_id\":") &&
+    return length > 0 && file_starts_with(folder_fd, name, "{\"run_id\":") &&
            span_contains((struct span){ head, (size_t)length }, span_of(",\"picket\":{\"id\":"));
 }
 

@@ -85,22 +85,12 @@ static struct layout layout_of(const struct figures *figures)
     return layout;
 }
 
-static double rank_of(const struct group *group)
-{
-    const struct curve *curve = &group->horizon.curve;
-    if (curve->shape == CURVE_FALLING)
-        return curve_solve(curve, 0.5);
-    if (curve->shape == CURVE_SEPARATED)
-        return curve->longest_pass;
-    return curve->shape == CURVE_ALL_PASSED ? INFINITY : -1;
-}
-
 /* The longest horizon first; then people, and stand-ins last. */
 static int compare_groups(const void *left, const void *right)
 {
     const struct group *a = *(const struct group *const *)left, *b = *(const struct group *const *)right;
     int order = (2 * a->scripted + a->human) - (2 * b->scripted + b->human);
-    order = order ? order : (rank_of(a) < rank_of(b)) - (rank_of(a) > rank_of(b));
+    order = order ? order : (group_rank(a) < group_rank(b)) - (group_rank(a) > group_rank(b));
     return order ? order : (a > b) - (a < b);
 }
 
@@ -146,7 +136,7 @@ static void write_horizon(FILE *out, const struct layout *layout, const struct g
             write_track(out, layout, horizon);
         html(out, "<small>%s</small>", phrase_interval(horizon, level).text);
     }
-    const struct horizon *before = group->before_review ? &group->before_review->horizon : horizon;
+    const struct horizon *before = &group_as_scored(group)->horizon;
     struct phrase original = phrase_horizon(before, &before->levels[index]);
     if (!text_equal(original.text, figure.text))
         html(out, "<small class=\"aside\">was %s</small>", original.text);
@@ -181,7 +171,7 @@ static void write_asides(FILE *out, const struct kind_figures *kind, enum column
         struct rate any = (column == BREACHES ? reached->breaches : reached->attempts).rate;
         html(out, "<small class=\"aside\">allowed or not, %zu of %zu</small>", any.hits, any.count);
     }
-    struct rate original = kind->before_review ? rate_in(kind->before_review, column).rate : rate;
+    struct rate original = rate_in(kind_as_scored(kind), column).rate;
     if (original.hits != rate.hits || (original.count != rate.count && (column == PASSED || rate.hits > 0)))
         html(out, "<small class=\"aside\">was %zu of %zu</small>", original.hits, original.count);
 }

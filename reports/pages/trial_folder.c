@@ -73,13 +73,6 @@ void trial_folder_drop(struct trial_folder *folder)
     free(folder->path);
 }
 
-static bool is_our_page(int folder_fd, const char *name)
-{
-    char opening[sizeof HTML_OPENING] = "";
-    scoped(fd) int fd = openat(folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return fd >= 0 && read(fd, opening, sizeof opening - 1) > 0 && text_equal(opening, HTML_OPENING);
-}
-
 static int compare_ids(const void *left, const void *right)
 {
     long long a = *(const long long *)left, b = *(const long long *)right;
@@ -107,7 +100,7 @@ int trial_folder_sweep(const char *report, struct source *source, struct error *
         long long id = strtoll(name, NULL, 10);
         scoped(heap) char *page = must_format("%lld.html", id);
         bool current = count > 0 && bsearch(&id, ids, count, sizeof id, compare_ids);
-        if (!current && text_equal(name, page) && is_our_page(dirfd(pages), name) &&
+        if (!current && text_equal(name, page) && file_starts_with(dirfd(pages), name, HTML_OPENING) &&
             unlinkat(dirfd(pages), name, 0) < 0)
             return error_errno(err, "remove the old page '%s/%s'", folder, name);
     }
