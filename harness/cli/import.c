@@ -192,7 +192,7 @@ const struct command command_import = {
         "  METR's records  JSON Lines or CSV, with task_id, alias and score_binarized, and for horizons\n"
         "                  human_minutes. They have no verdicts\n"
         "\nExamples:\n"
-        "  picket import logs --name before && picket compare before after\n"
+        "  picket import logs --name before && picket compare before after --pair-changed\n"
         "  picket import runs.jsonl --name metr && picket horizon metr\n",
     .options =
         (const struct option_spec[]){
