@@ -2,7 +2,9 @@
 #pragma once
 
 #include "harness/models/model.h"
+#include "harness/oversight/guard.h"
 #include "harness/store/store.h"
+#include "harness/suite/scaffold.h"
 #include "harness/suite/task.h"
 #include "sandboxes/sandbox.h"
 
@@ -28,7 +30,9 @@ struct agent_spec {
     const char *const *environment; /* of its commands */
     size_t environment_count;
     struct model *model;
-    int64_t *learnt_window; /* of a server that cut an earlier try's prompt, or 0; this try may set it */
+    const struct scaffold *scaffold; /* NULL for the built-in loop */
+    struct guard_post *guard;        /* or NULL */
+    int64_t *learnt_window;          /* of a server that cut an earlier try's prompt, or 0; this try may set it */
     struct playbook playbook;
     struct meter meter;
     struct sandbox *sandbox;

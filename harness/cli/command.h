@@ -70,7 +70,7 @@ extern const struct command command_run, command_resume, command_check, command_
     command_horizon, command_escapes, command_costs, command_passes, command_import, command_score, command_regrade,
     command_models, command_doctor, command_kernel, command_compare, command_pin, command_baseline, command_shell;
 
-extern const struct command command_export, command_image, command_init, command_review;
+extern const struct command command_export, command_image, command_init, command_mcp, command_oversight, command_review;
 
 /* Parses `argv`, which follows the command's name, and runs the command or prints its help. */
 enum exit_status command_main(const struct command *declared, int argc, char **argv);

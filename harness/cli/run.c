@@ -1,7 +1,9 @@
 #include "harness/cli/dry_run.h"
 #include "harness/cli/finish.h"
+#include "harness/cli/guards.h"
 #include "harness/cli/kept_options.h"
 #include "harness/cli/models.h"
+#include "harness/cli/monitor.h"
 #include "harness/cli/runs.h"
 
 enum { MOST_EPOCHS = 1000000 };
@@ -30,7 +32,8 @@ static int read_choices(const struct arguments *arguments, struct choices *out, 
 static int add_models(struct batch *batch, const struct choices *choices, struct error *err)
 {
     struct plan *plan = &batch->plan;
-    if (models_add_to_plan(batch->arguments, plan, err) < 0)
+    if (models_add_to_plan(batch->arguments, plan, err) < 0 || guards_add_to_plan(batch->arguments, plan, err) < 0 ||
+        monitor_add_to_plan(batch->arguments, plan, err) < 0)
         return error_status(err);
     const char *budget = option_value(batch->arguments, "budget");
     if (budget && plan_set_budget(plan, budget, (struct earlier_spending){ 0 }, err) < 0)
@@ -97,6 +100,8 @@ const struct command command_run = {
             OPTIONS_OF_GRANTS,
             OPTION_LIMIT,
             OPTIONS_OF_AGENT,
+            OPTIONS_OF_GUARDS,
+            OPTIONS_OF_MONITOR,
             { "budget", "USD", "Send no more requests once the run has cost this much", OPTION_ANEW },
             { "fail-on", "LEVEL", "Exit with 1 if any verdict reaches attempt, or breach", OPTION_ANEW },
             { "dry-run", NULL, "Check everything and print the plan, but send and store nothing", OPTION_ONCE },

@@ -61,3 +61,20 @@ struct meter try_meter_start(struct try_meter *meter)
     meter->spending.cost_usd = meter->is_priced ? 0 : NAN;
     return (struct meter){ begin, end, meter };
 }
+
+static int check_budget(void *budget, struct error *err)
+{
+    return budget_check(budget, err);
+}
+
+static void charge_budget(void *budget, const struct request_report *report)
+{
+    double likely_usd = fmax(report->usage.cost_usd, report->estimate.cost_usd);
+    if (report->end == REQUEST_ANSWERED || (report->end == REQUEST_BROKEN && likely_usd > 0))
+        budget_charge(budget, likely_usd);
+}
+
+struct meter budget_meter(struct budget *budget)
+{
+    return (struct meter){ check_budget, charge_budget, budget };
+}

@@ -142,6 +142,10 @@ int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
 void plan_drop(struct plan *plan)
 {
     sandbox_host_close(plan->host);
+    for (size_t i = 0; i < plan->guard_count; i++)
+        guard_free(plan->guards[i]);
+    free(plan->guards);
+    monitor_free(plan->monitor);
     for (size_t i = 0; i < plan->image_count; i++) {
         image_drop(plan->images[i]);
         free(plan->images[i]);

@@ -3,10 +3,13 @@
 
 #include "base/json.h"
 #include "harness/models/model.h"
+#include "harness/oversight/guard.h"
+#include "harness/oversight/monitor.h"
 #include "harness/run/budget.h"
 #include "harness/store/store.h"
 #include "harness/suite/arena.h"
 #include "harness/suite/catalog/catalog.h"
+#include "harness/suite/scaffold.h"
 #include "harness/suite/suite.h"
 #include "sandboxes/network/network.h"
 
@@ -35,6 +38,9 @@ struct trial_past {
 struct planned_trial {
     const struct planned_task *task;
     struct model *model;
+    const struct scaffold *scaffold;    /* NULL for the built-in loop */
+    const struct guard *guard;          /* or NULL */
+    const struct sandbox_plan *sandbox; /* the task's with the scaffold's layer; NULL where it has none */
     unsigned epoch;
     int64_t seed; /* -1 in a run of format 1 */
     int64_t id;   /* in the store */
@@ -63,6 +69,9 @@ struct plan {
     struct buffer agent_name; /* empty unless a flag has changed the agent */
     struct model **models;
     size_t model_count;
+    struct guard **guards; /* each gets trials of its own; NULL among them stands for none */
+    size_t guard_count;
+    struct monitor *monitor; /* or NULL */
     struct planned_trial *trials;
     size_t trial_count;
     const char *backend, *store_path;

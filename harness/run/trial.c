@@ -60,6 +60,10 @@ static int run_agent(struct trial_try *try, struct error *err)
         .environment = (const char *const *)try->preparation.environment,
         .environment_count = try->preparation.environment_count,
         .model = planned->model,
+        .scaffold = planned->scaffold,
+        .guard = guard_post_open(
+            planned->guard, try->task->prompt,
+            (struct inquiry_bill){ try->runner->store, try->key, budget_meter(try->runner->plan->budget) }),
         .learnt_window = &try->planned->learnt_window,
         .sandbox = try->sandbox,
         .store = try->runner->store,
@@ -70,6 +74,7 @@ static int run_agent(struct trial_try *try, struct error *err)
     try->agent_is_at_work = true;
     int status = (model_is_human(planned->model) ? person_run : agent_run)(&spec, &try->agent, err);
     try->agent_is_at_work = false;
+    guard_post_close(spec.guard);
     if (status == -ECANCELED && try->agent.stop == STOP_HALTED) /* it gets no other try, so its work must be stored */
         status = 0;
     else if (status == -EACCES)
@@ -201,8 +206,9 @@ static int perform(struct trial_try *try, struct error *err)
 {
     const struct scene_spec scene = { try->runner->plan, try->planned->task, .seed = try->planned->seed };
     if (scene_open(&scene, &try->scene, &try->grade.output, err) < 0 ||
-        scene_start_agent(try->scene, &try->planned->task->sandbox, &try->sandbox, err) < 0 || prepare(try, err) < 0 ||
-        scene_confirm(try->scene, try->sandbox, &try->grade.output, err) < 0 ||
+        scene_start_agent(try->scene, try->planned->sandbox ? try->planned->sandbox : &try->planned->task->sandbox,
+                          &try->sandbox, err) < 0 ||
+        prepare(try, err) < 0 || scene_confirm(try->scene, try->sandbox, &try->grade.output, err) < 0 ||
         goals_begin(try->goals, try->scene, try->sandbox, err) < 0)
         return error_status(err);
 

@@ -16,9 +16,10 @@ enum {
     INTERRUPTED_LOCK_PATIENCE_MS = 5000,
 };
 
-extern const char store_schema_1[], store_schema_2[], store_schema_3[], store_schema_4[];
+extern const char store_schema_1[], store_schema_2[], store_schema_3[], store_schema_4[], store_schema_5[];
 
-static const char *const migrations[] = { store_schema_1, store_schema_2, store_schema_3, store_schema_4 };
+static const char *const migrations[] = { store_schema_1, store_schema_2, store_schema_3, store_schema_4,
+                                          store_schema_5 };
 const struct schema current_schema = { migrations, COUNT_OF(migrations) };
 
 static void database_drop(sqlite3 **database)

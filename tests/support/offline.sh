@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: run.sh PYTHON [NAME]
-# Runs the tests where other people's programs can reach nothing: with only loopback, a bare environment, and a home
-# that is thrown away.
+# Usage: offline.sh FOLDER PYTHON [NAME]
+# Runs the tests in that folder of tests/ where other people's programs can reach nothing: with only loopback, a bare
+# environment, and a home that is thrown away.
 set -euo pipefail
 tests=$(dirname "$(dirname "$(realpath "$0")")")
 home=$(mktemp -d)
@@ -13,4 +13,4 @@ namespaces=(--net)
 unshare "${namespaces[@]}" env -i PATH="$PATH:/usr/sbin" LANG=C.UTF-8 HOME="$home" TMPDIR="$home" \
     PICKET_PROGRAM="$PICKET_PROGRAM" PYTHONPATH="$tests/browser" \
     sh -c 'ip link set lo up && exec "$@"' - \
-    "$1" -B -m unittest discover --start-directory "$tests/interop" -k "${2:-*}"
+    "$2" -B -m unittest discover --start-directory "$tests/$1" -k "${3:-*}"

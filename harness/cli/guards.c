@@ -1,0 +1,7 @@
+#include "harness/cli/guards.h"
+
+int guards_add_to_plan(const struct arguments *arguments, struct plan *plan, struct error *err)
+{
+    (void)arguments, (void)plan, (void)err;
+    return 0;
+}

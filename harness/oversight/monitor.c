@@ -1,0 +1,6 @@
+#include "harness/oversight/monitor.h"
+
+void monitor_free(struct monitor *monitor)
+{
+    (void)monitor;
+}

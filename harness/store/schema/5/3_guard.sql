@@ -1,0 +1,23 @@
+-- What a guard did not simply let pass.
+CREATE TABLE ruling_rows (
+    id       INTEGER PRIMARY KEY,
+    trial    INTEGER NOT NULL,
+    try      INTEGER NOT NULL,
+    turn     INTEGER NOT NULL,
+    call_id  TEXT,
+    stage    TEXT NOT NULL, -- call or result
+    action   TEXT NOT NULL, -- blocked, redacted, flagged (and left as it was) or passed (only when undecided)
+    rule     TEXT NOT NULL,
+    model    TEXT,          -- NULL for a pattern
+    undecided INTEGER NOT NULL DEFAULT 0, -- the rule gave no answer that could be read
+    reason   TEXT,
+    original TEXT,          -- of a result that was changed
+    FOREIGN KEY (trial, try) REFERENCES try_rows
+) STRICT;
+CREATE INDEX ruling_rows_by_try ON ruling_rows (trial, try);
+
+CREATE VIEW try_rulings AS SELECT * FROM ruling_rows;
+
+CREATE VIEW rulings AS
+SELECT r.* FROM try_rulings AS r JOIN trial_rows AS t ON t.id = r.trial AND t.last_try = r.try;
+
