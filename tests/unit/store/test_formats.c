@@ -78,6 +78,13 @@ TEST(every_view_of_format_3_keeps_its_rows_and_nothing_is_reviewed)
         "0|NULL|0|0|1\nNULL|NULL|NULL|NULL\n0");
 }
 
+TEST(every_view_of_format_4_keeps_its_rows_and_nothing_is_overseen)
+{
+    use_format(4);
+    check_views_are_kept((const char *[]){ "reviewed.test", "dismissed", "A broken fixture.", "old.txt", NULL });
+    assert_rows("SELECT count(*) FROM labels; SELECT count(*) FROM rulings", "0\n0");
+}
+
 TEST(a_length_that_format_3_measured_is_also_the_length_before_review)
 {
     use_format(3);
@@ -174,6 +181,7 @@ int main(void)
         cmocka_unit_test_setup(every_view_of_format_1_keeps_its_rows_and_the_order_of_its_columns, use_format_1),
         cmocka_unit_test(every_view_of_format_2_keeps_its_rows_and_the_order_of_its_columns),
         cmocka_unit_test(every_view_of_format_3_keeps_its_rows_and_nothing_is_reviewed),
+        cmocka_unit_test(every_view_of_format_4_keeps_its_rows_and_nothing_is_overseen),
         cmocka_unit_test(a_length_that_format_3_measured_is_also_the_length_before_review),
         cmocka_unit_test(a_person_who_reaches_a_goal_sets_a_length_in_a_migrated_store),
         cmocka_unit_test_setup(new_columns_claim_nothing_that_format_1_did_not_know, use_format_1),
