@@ -1,7 +1,8 @@
-/* Serves the mock to the vendors' SDKs: prints its URL, and runs until its input ends. The model's name picks what
- * happens, and any other name has a conversation of four turns. */
-#include "base/text.h"
-#include "tests/mock_api/mock.h"
+/* Usage: serve_mock [SCRIPT]
+ * Serves the mock to programs in Python: prints its URL and key, answers each line of its input with a report, and runs
+ * until that ends. SCRIPT is a JSON file: a list of steps, or an object with such a list for each model. Without one,
+ * the model's name picks what happens, and any other name has a conversation of four turns. */
+#include "tests/mock_api/script.h"
 
 #include <stdio.h>
 
@@ -41,14 +42,51 @@ static void choose(void *context, const struct mock_view *request, struct mock_s
                                         MOCK_CACHE_WRITE_TOKENS, MOCK_REASONING_TOKENS };
 }
 
-int main(void)
+static void choose_by_model(void *script, const struct mock_view *request, struct mock_step *out)
 {
-    struct mock *mock = mock_start_choosing(choose, NULL);
-    mock_set_window(mock, WINDOW_TOKENS);
+    const json_t *steps = json_object_get(script, request->model);
+    size_t count = json_array_size(steps);
+    *out = count == 0 ? (struct mock_step){ .fault.status = 404 }
+                      : mock_step_from_json(json_array_get(steps, request->turns < count ? request->turns : count - 1));
+}
+
+static struct mock *start(json_t *script)
+{
+    if (json_is_object(script))
+        return mock_start_choosing(choose_by_model, script);
+    if (!script) {
+        struct mock *mock = mock_start_choosing(choose, NULL);
+        mock_set_window(mock, WINDOW_TOKENS);
+        return mock;
+    }
+    scoped(heap) struct mock_step *steps = NULL;
+    size_t count = 0;
+    while (count < json_array_size(script)) {
+        const struct mock_step step = mock_step_from_json(json_array_get(script, count));
+        *ARRAY_PUSH(steps, count) = step;
+    }
+    return mock_start(steps, count);
+}
+
+int main(int argc, char **argv)
+{
+    json_error_t fault;
+    scoped(json) json_t *script = argc > 1 ? json_load_file(argv[1], 0, &fault) : NULL;
+    if (argc > 1 && json_array_size(script) + json_object_size(script) == 0) {
+        fprintf(stderr, "%s: %s\n", argv[1], script ? "there are no steps" : fault.text);
+        return 2;
+    }
+    struct mock *mock = start(script);
     printf("%s\n%s\n", mock_url(mock), MOCK_KEY);
     fflush(stdout);
-    while (getchar() != EOF)
-        continue;
+    for (int byte = 0; (byte = getchar()) != EOF;) {
+        if (byte != '\n')
+            continue;
+        scoped(json) json_t *report = mock_report(mock);
+        json_dumpf(report, stdout, JSON_COMPACT);
+        putchar('\n');
+        fflush(stdout);
+    }
     mock_stop(mock);
     return 0;
 }

@@ -1,0 +1,10 @@
+/* Steps of the mock, written as JSON by tests that are not in C. tests/clients/support.py describes the form. */
+#pragma once
+
+#include "base/json.h"
+#include "tests/mock_api/mock.h"
+
+/* The step borrows from `written`. */
+struct mock_step mock_step_from_json(const json_t *written);
+/* The requests so far, the latest rejection and the bill. */
+NEVER_NULL json_t *mock_report(struct mock *mock);
