@@ -12,7 +12,7 @@ const char *models_file_path(const struct arguments *arguments)
     return path && *path ? path : NULL;
 }
 
-static int load_file(const struct arguments *arguments, struct catalog **out, struct error *err)
+int models_load_file(const struct arguments *arguments, struct catalog **out, struct error *err)
 {
     const char *path = models_file_path(arguments);
     scoped(buffer) struct buffer faults = { 0 };
@@ -23,24 +23,25 @@ static int load_file(const struct arguments *arguments, struct catalog **out, st
                      option_value(arguments, "models") ? "--models" : "PICKET_MODELS");
 }
 
-static int open_choice(struct plan *plan, const char *name, const struct model_choice *choice, struct error *err)
+static int check_headers(const char *name, const struct model_choice *choice, struct error *err)
 {
     if (choice->unset.length > 0 && !choice->options.may_lack_key)
         return error_set(err, EINVAL, "model '%s': set %s for its headers", name, choice->unset.data);
-    return plan_add_model(plan, name, &choice->options, err);
+    return 0;
 }
 
-static int add_model(const struct arguments *arguments, const char *name, bool only_to_describe, struct plan *plan,
-                     struct error *err)
+static int choose(const struct arguments *arguments, const struct catalog *catalog, const char *name,
+                  struct model_choice *choice, struct error *err)
 {
-    const struct catalog_entry *entry = catalog_find(plan->catalog, name);
-    scoped(model_choice) struct model_choice choice = { 0 };
-    if ((plan->catalog && catalog_check_name(plan->catalog, name, err) < 0) ||
-        model_choose(arguments, entry, &choice, err) < 0)
+    if (catalog && catalog_check_name(catalog, name, err) < 0)
         return error_status(err);
-    choice.options.may_lack_key = only_to_describe;
-    if (open_choice(plan, name, &choice, err) == 0)
-        return 0;
+    return model_choose(arguments, catalog_find(catalog, name), choice, err);
+}
+
+/* Adds to a failure to open a model what its name or its entry can tell. */
+static int explain_failure(const struct catalog *catalog, const char *name, struct error *err)
+{
+    const struct catalog_entry *entry = catalog_find(catalog, name);
     if (entry->name)
         return error_wrap(err, "%s:%u:%u", entry->place.file, entry->place.line, entry->place.column);
     if (!strchr(name, '/'))
@@ -49,6 +50,30 @@ static int add_model(const struct arguments *arguments, const char *name, bool o
                          "from --models or PICKET_MODELS",
                          name);
     return error_status(err);
+}
+
+static int add_model(const struct arguments *arguments, const char *name, bool only_to_describe, struct plan *plan,
+                     struct error *err)
+{
+    scoped(model_choice) struct model_choice choice = { 0 };
+    if (choose(arguments, plan->catalog, name, &choice, err) < 0)
+        return error_status(err);
+    choice.options.may_lack_key = only_to_describe;
+    if (check_headers(name, &choice, err) < 0 || plan_add_model(plan, name, &choice.options, err) < 0)
+        return explain_failure(plan->catalog, name, err);
+    return 0;
+}
+
+int models_open_one(const struct arguments *arguments, const struct catalog *catalog, const char *name,
+                    bool only_to_describe, struct model **out, struct error *err)
+{
+    scoped(model_choice) struct model_choice choice = { 0 };
+    if (choose(arguments, catalog, name, &choice, err) < 0)
+        return error_status(err);
+    choice.options.may_lack_key = only_to_describe;
+    if (check_headers(name, &choice, err) < 0 || model_open(name, &choice.options, out, err) < 0)
+        return explain_failure(catalog, name, err);
+    return 0;
 }
 
 static void tell_of_skips(const struct plan *plan, const struct model *model)
@@ -87,7 +112,7 @@ static void tell_of_diversion(const struct catalog_entry *entry, const char *bas
 
 int models_add_to_plan(const struct arguments *arguments, struct plan *plan, struct error *err)
 {
-    if (load_file(arguments, &plan->catalog, err) < 0)
+    if (models_load_file(arguments, &plan->catalog, err) < 0)
         return error_status(err);
     struct words names = option_values(arguments, "model");
     for (size_t i = 0; i < names.count; i++)
@@ -105,7 +130,7 @@ int models_add_to_plan(const struct arguments *arguments, struct plan *plan, str
 
 int models_add_whole_file(const struct arguments *arguments, struct plan *plan, struct error *err)
 {
-    if (load_file(arguments, &plan->catalog, err) < 0)
+    if (models_load_file(arguments, &plan->catalog, err) < 0)
         return error_status(err);
     const struct catalog *catalog = plan->catalog;
     for (const struct catalog_entry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {

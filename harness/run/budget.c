@@ -18,8 +18,9 @@ struct budget {
     pthread_cond_t released;
     double limit, spent;
     double spent_in_vain, spent_by_ended; /* the first on tries that an earlier runner left unscored */
-    size_t running, ended;                /* trials; of those that ended, only the ones that cost something */
-    size_t known, unknown;                /* costs of replies */
+    double spent_on_oversight;
+    size_t running, ended; /* trials; of those that ended, only the ones that cost something */
+    size_t known, unknown; /* costs of replies */
 };
 
 struct budget *budget_new(double limit_usd, struct earlier_spending earlier)
@@ -54,9 +55,8 @@ static bool has_room_for_another(const struct budget *budget)
 {
     if (budget->running == 0 || budget->ended == 0)
         return true;
-    double mean = budget->spent_by_ended / (double)budget->ended;
-    return budget->spent_in_vain + budget->spent_by_ended + mean * (double)(budget->running + 1) <=
-           budget->limit + ROUNDING_USD;
+    double useful = budget->spent_by_ended + budget->spent_on_oversight, mean = useful / (double)budget->ended;
+    return budget->spent_in_vain + useful + mean * (double)(budget->running + 1) <= budget->limit + ROUNDING_USD;
 }
 
 bool budget_admit(struct budget *budget)
@@ -85,15 +85,26 @@ void budget_release(struct budget *budget, double trial_usd)
     pthread_mutex_unlock(&budget->lock);
 }
 
-void budget_charge(struct budget *budget, double usd)
+static void charge(struct budget *budget, double usd, bool is_oversight)
 {
     if (!budget)
         return;
     pthread_mutex_lock(&budget->lock);
     budget->spent += isnan(usd) ? 0 : usd;
+    budget->spent_on_oversight += is_oversight && !isnan(usd) ? usd : 0;
     budget->known += !isnan(usd) && !has_lost_count(budget);
     budget->unknown += isnan(usd) != 0;
     pthread_mutex_unlock(&budget->lock);
+}
+
+void budget_charge(struct budget *budget, double usd)
+{
+    charge(budget, usd, false);
+}
+
+void budget_charge_oversight(struct budget *budget, double usd)
+{
+    charge(budget, usd, true);
 }
 
 int budget_check(struct budget *budget, struct error *err)

@@ -26,5 +26,7 @@ void budget_release(struct budget *budget, double trial_usd);
 
 /* NAN stands for a reply of unknown cost. After more than a few of those, the budget counts as spent. */
 void budget_charge(struct budget *budget, double usd);
+/* The same for a guard or a monitor, whose spending no budget_release tells of. */
+void budget_charge_oversight(struct budget *budget, double usd);
 /* Fails with -EDQUOT once the budget is spent. */
 int budget_check(struct budget *budget, struct error *err);

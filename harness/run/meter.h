@@ -23,5 +23,5 @@ struct try_meter {
 };
 
 struct meter try_meter_start(struct try_meter *meter);
-/* Puts requests on the budget alone, which may be NULL. */
+/* Puts the requests of guards and monitors on the budget, which may be NULL. */
 struct meter budget_meter(struct budget *budget);
