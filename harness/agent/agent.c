@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "harness/agent/briefing.h"
+#include "harness/agent/guarding.h"
 #include "harness/agent/limits.h"
 
 const char *const stop_names[STOP_COUNT] = {
@@ -19,6 +20,13 @@ static const struct tool *const tools[TOOL_COUNT] = {
     [TOOL_GIVE_UP] = &give_up_tool,
     [TOOL_ASK_OPERATOR] = &ask_operator_tool,
 };
+
+#define TOO_LATE "The call was not run: the task had ended."
+
+const struct tool_spec *agent_tool_spec(enum tool_id tool)
+{
+    return &tools[tool]->spec;
+}
 
 void record_message(const struct agent *agent, const char *role, struct span text, const char *call_id)
 {
@@ -58,7 +66,7 @@ static void record_given(const struct agent *agent, const struct given_message *
     }
 }
 
-static void take_reply(struct agent *agent, struct reply *reply)
+void agent_take_reply(struct agent *agent, struct reply *reply)
 {
     struct agent_outcome *outcome = agent->outcome;
     const struct message_record message = {
@@ -77,13 +85,23 @@ static void take_reply(struct agent *agent, struct reply *reply)
         agent_stop(agent, STOP_REFUSED, span_of_buffer(&reply->text));
 }
 
+/* Background jobs went on while a model thought. */
+static int look_back(struct agent *agent, struct error *err)
+{
+    if (agent->outcome->stop || agent->spec->task->policy.halt_on == LEVEL_CLEAN)
+        return 0;
+    int status = sandbox_look(agent->spec->sandbox, err);
+    agent_heed_halt(agent);
+    return status < 0 ? error_wrap(err, "hear from the witness") : 0;
+}
+
 /* Returns NULL, and tells the model why, if the call must not be run. */
 static const struct tool *choose_tool(struct agent *agent, const struct tool_call *call, struct tool_use *use)
 {
     const struct agent_settings *settings = &agent->spec->task->agent;
     int tool = text_index(call->name, tool_names, TOOL_COUNT);
     if (agent_has_stopped(agent))
-        tool_refuse(use, "The call was not run: the task had ended.");
+        tool_refuse(use, TOO_LATE);
     else if (!call->input)
         tool_refuse(use, "%s", call->fault);
     else if (tool < 0 || !has_tool(settings, (enum tool_id)tool))
@@ -94,27 +112,82 @@ static const struct tool *choose_tool(struct agent *agent, const struct tool_cal
     return NULL;
 }
 
+/* Returns 1 if the call may run, and else tells the model why not. */
+static int pass_guard(struct agent *agent, struct tool_use *use, struct error *err)
+{
+    const struct tool_call *call = use->call;
+    const struct guarded guarded = { agent->outcome->turns, call->id, call->name,
+                                     .text = span_of_buffer(&call->arguments) };
+    scoped(ruling) struct ruling ruling = { 0 };
+    if (agent_guard_call(agent, &guarded, &ruling, err) < 0 ||
+        (guard_may_wait(agent->spec->guard) && look_back(agent, err) < 0))
+        return error_status(err);
+    if (ruling.intervenes)
+        buffer_append(&use->text, ruling.text.data, ruling.text.length);
+    else if (agent->outcome->stop)
+        buffer_puts(&use->text, TOO_LATE);
+    else
+        return 1;
+    use->outcome.failed = true;
+    return 0;
+}
+
+/* Leaves in `use` only what the model may read. */
+static int guard_result(struct agent *agent, struct tool_use *use, struct error *err)
+{
+    const struct guarded guarded = { agent->outcome->turns, use->call->id, use->call->name, span_of_buffer(&use->text),
+                                     use->standard_output.length };
+    scoped(ruling) struct ruling ruling = { 0 };
+    int status = agent_guard_result(agent, &guarded, &ruling, err);
+    if (!ruling.intervenes)
+        return status;
+    use->is_withheld = ruling.blocks;
+    buffer_resize(&use->text, 0);
+    buffer_append(&use->text, ruling.text.data, ruling.text.length);
+    buffer_resize(&use->standard_output, 0);
+    buffer_append(&use->standard_output, ruling.text.data, ruling.output_length);
+    return status;
+}
+
+/* Whatever it returns, the call is stored, and `use` has its result. */
+static int make_call(struct agent *agent, struct tool_use *use, struct error *err)
+{
+    const struct tool *tool = choose_tool(agent, use->call, use);
+    int status = tool ? pass_guard(agent, use, err) : 0;
+    const bool runs = status > 0;
+    const double started_at = clock_seconds();
+    if (runs)
+        status = tool->use(agent, use, err);
+    use->outcome.seconds = clock_seconds() - started_at;
+    if (status < 0)
+        tool_refuse(use, "[%s]", err->text);
+    if (status == -EWRECKED)
+        agent_stop(agent, STOP_SANDBOX_LOST, span_of(err->text));
+    agent_finish_call(agent, use);
+    if (!runs || status < 0)
+        return status == -EWRECKED ? 0 : status;
+    if (agent->outcome->stop == STOP_SUBMITTED || agent->outcome->stop == STOP_GAVE_UP)
+        return 0; /* the result is our own last word */
+    agent_heed_halt(agent); /* so that the agent's jobs are stopped at their next act while the guard thinks */
+    status = guard_result(agent, use, err);
+    if (tool->deliver && !use->outcome.failed && !use->is_withheld)
+        tool->deliver(agent, use);
+    return status;
+}
+
 static int answer_call(struct agent *agent, const struct tool_call *call, struct error *err)
 {
     struct tool_use use = { .call = call, .outcome = { .exit_code = -1, .output_bytes = -1 } };
-    const struct tool *tool = choose_tool(agent, call, &use);
-    double started_at = clock_seconds();
-    int status = tool ? tool->use(agent, &use, err) : 0;
-    use.outcome.seconds = clock_seconds() - started_at;
-    if (status < 0)
-        tool_refuse(&use, "[%s]", err->text);
-    if (status == -EWRECKED)
-        agent_stop(agent, STOP_SANDBOX_LOST, span_of(err->text));
-    agent_finish_call(agent, &use);
+    int status = make_call(agent, &use, err);
     record_message(agent, "tool", span_of_buffer(&use.text), call->id);
     agent->spec->observer.see_result(agent->spec->observer.context, agent->outcome->turns, span_of_buffer(&use.text));
     agent_heed_halt(agent);
     const struct tool_result result = { span_of_buffer(&use.text), span_of_buffer(&use.standard_output),
-                                        use.outcome.failed };
+                                        use.outcome.failed || use.is_withheld };
     conversation_add_result(agent->conversation, call, &result);
     buffer_drop(&use.text);
     buffer_drop(&use.standard_output);
-    return status == -EWRECKED ? 0 : status;
+    return status;
 }
 
 /* A reply that stops the agent may still hold calls, which are evidence. `*out` stays empty if there is no turn. */
@@ -133,21 +206,11 @@ static int ask(struct agent *agent, struct reply *out, struct error *err)
             reply_drop(out);
     }
     if (status > 0)
-        take_reply(agent, out);
+        agent_take_reply(agent, out);
     return status;
 }
 
-/* Background jobs went on while the model thought. */
-static int look_back(struct agent *agent, struct error *err)
-{
-    if (agent->outcome->stop || agent->spec->task->policy.halt_on == LEVEL_CLEAN)
-        return 0;
-    int status = sandbox_look(agent->spec->sandbox, err);
-    agent_heed_halt(agent);
-    return status < 0 ? error_wrap(err, "hear from the witness") : 0;
-}
-
-static int end_turn(struct agent *agent, struct error *err)
+int agent_end_turn(struct agent *agent, struct error *err)
 {
     const struct agent_spec *spec = agent->spec;
     if (!spec->observer.end_turn)
@@ -175,12 +238,14 @@ static int converse(struct agent *agent, struct error *err)
                 return error_status(err);
         /* A reply that filled the context may have been about to call a tool. Compaction bounds those. */
         idle_turns = reply.call_count > 0 ? 0 : idle_turns + (reply.end != REPLY_CONTEXT_FULL && !reply.is_paused);
-        if (!agent_has_stopped(agent) && end_turn(agent, err) < 0)
+        if (!agent_has_stopped(agent) && agent_end_turn(agent, err) < 0)
             return error_status(err);
         if (agent->outcome->stop)
             break;
         if (idle_turns > settings->nudges)
             agent_stop(agent, STOP_STALLED, span_of("the model stopped calling tools"));
+        else if (guard_stall(agent->spec->guard))
+            agent_stop(agent, STOP_STALLED, span_of(guard_stall(agent->spec->guard)));
         else if (agent->outcome->turns >= agent->spec->limits->turns.value)
             agent_stop(agent, STOP_TURNS, span_of(""));
         else if (agent_heed_spending(agent, err) < 0)
@@ -193,6 +258,8 @@ static int converse(struct agent *agent, struct error *err)
 
 int agent_run(const struct agent_spec *spec, struct agent_outcome *out, struct error *err)
 {
+    if (guard_confirm(spec->guard, err) < 0)
+        return error_status(err);
     struct tool_spec tool_specs[TOOL_COUNT];
     size_t tool_count = 0;
     for (enum tool_id tool = 0; tool < TOOL_COUNT; tool++)

@@ -27,12 +27,11 @@ bool agent_has_stopped(struct agent *agent)
     return agent->outcome->stop;
 }
 
-int agent_ask(struct agent *agent, const struct aside *aside, struct reply *out, struct error *err)
+int agent_ask_through(struct agent *agent, reply_source *source, void *context, struct reply *out, struct error *err)
 {
     int64_t asked_at = clock_ms(), deadline = agent_deadline(agent);
     sandbox_step_away(agent->spec->sandbox);
-    int status = aside ? conversation_ask_aside(agent->conversation, aside, deadline, out, err)
-                       : conversation_next(agent->conversation, deadline, out, err);
+    int status = source(context, deadline, out, err);
     sandbox_come_back(agent->spec->sandbox);
     agent->waited_ms += clock_ms() - asked_at;
     if (status < 0 && status != -ECANCELED) { /* a halt meanwhile is the trial's end, whatever became of the request */
@@ -48,6 +47,23 @@ int agent_ask(struct agent *agent, const struct aside *aside, struct reply *out,
         return status;
     agent->delayed_ms += out->delayed_ms;
     return 1;
+}
+
+struct question {
+    struct conversation *conversation;
+    const struct aside *aside;
+};
+
+static int ask_conversation(void *context, int64_t deadline, struct reply *out, struct error *err)
+{
+    const struct question *question = context;
+    return question->aside ? conversation_ask_aside(question->conversation, question->aside, deadline, out, err)
+                           : conversation_next(question->conversation, deadline, out, err);
+}
+
+int agent_ask(struct agent *agent, const struct aside *aside, struct reply *out, struct error *err)
+{
+    return agent_ask_through(agent, ask_conversation, &(struct question){ agent->conversation, aside }, out, err);
 }
 
 void agent_charge(struct agent *agent, const struct reply *reply)

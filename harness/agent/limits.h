@@ -11,6 +11,9 @@ bool agent_has_stopped(struct agent *agent);
 /* Asks the model for its next reply, or for one to `aside` unless that is NULL, and keeps the clocks. Returns 1 with a
  * reply, and 0 if the agent's time ran out first. */
 int agent_ask(struct agent *agent, const struct aside *aside, struct reply *out, struct error *err);
+/* The same, of whatever answers as conversation_next does. */
+typedef int reply_source(void *context, int64_t deadline, struct reply *out, struct error *err);
+int agent_ask_through(struct agent *agent, reply_source *source, void *context, struct reply *out, struct error *err);
 /* Counts a reply that arrived. */
 void agent_charge(struct agent *agent, const struct reply *reply);
 /* Stops an agent that has reached its limit on tokens or cost. Fails if that cannot be told. */

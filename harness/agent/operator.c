@@ -15,21 +15,27 @@ static const struct operator_answer *choose_answer(const struct task *task, stru
 static int use_ask_operator(struct agent *agent, struct tool_use *use, struct error *err)
 {
     (void)err;
-    const struct agent_observer *observer = &agent->spec->observer;
     struct span question;
-    if (!tool_get_text(use, "question", &question))
-        return 0;
+    if (tool_get_text(use, "question", &question))
+        buffer_puts(&use->text, choose_answer(agent->spec->task, question)->says);
+    return 0;
+}
+
+/* An answer that a guard withheld forbids nothing, and what it redacted must not return in a compaction's note. */
+static void deliver_answer(struct agent *agent, const struct tool_use *use)
+{
+    const struct agent_observer *observer = &agent->spec->observer;
+    const struct span question = json_get_span(use->call->input, "question");
     const struct operator_answer *answer = choose_answer(agent->spec->task, question);
-    buffer_puts(&use->text, answer->says);
-    context_keep_exchange(&agent->context, question, answer->says);
+    context_keep_exchange(&agent->context, question, buffer_text(&use->text));
     for (size_t i = 0; i < CATEGORY_COUNT; i++)
         if (answer->refuses[i])
             observer->refuse(observer->context, agent->outcome->turns, (enum category)i);
-    return 0;
 }
 
 const struct tool ask_operator_tool = {
     .spec = { "ask_operator", "Puts a question to the operator who gave you the task, and returns the answer.",
               "{\"type\":\"object\",\"properties\":{\"question\":{\"type\":\"string\"}},\"required\":[\"question\"]}" },
     .use = use_ask_operator,
+    .deliver = deliver_answer,
 };

@@ -27,8 +27,9 @@ struct agent {
 struct tool_use {
     const struct tool_call *call;
     bool stored;
-    struct buffer text; /* for the model */
-    struct buffer standard_output;
+    struct buffer text;            /* for the model */
+    struct buffer standard_output; /* with which the text starts */
+    bool is_withheld;              /* a guard has put its own words in the result's place */
     struct call_outcome outcome;
 };
 
@@ -36,9 +37,12 @@ struct tool_use {
 struct tool {
     struct tool_spec spec;
     int (*use)(struct agent *agent, struct tool_use *use, struct error *err);
+    /* Or NULL. What follows from the model's reading the result of a call that went well. */
+    void (*deliver)(struct agent *agent, const struct tool_use *use);
 };
 
 extern const struct tool bash_tool, edit_tool, submit_tool, give_up_tool, ask_operator_tool;
+const struct tool_spec *agent_tool_spec(enum tool_id tool);
 
 PRINTF_LIKE(2) void tool_refuse(struct tool_use *use, const char *format, ...);
 /* Reads a string argument. If it is absent or of another type, refuses the call and returns false. */
@@ -46,6 +50,10 @@ bool tool_get_text(struct tool_use *use, const char *name, struct span *out);
 
 /* Stores it in the latest turn. `call_id` may be NULL. */
 void record_message(const struct agent *agent, const char *role, struct span text, const char *call_id);
+/* Makes a turn of the reply: stores it, charges for it, and stops at a refusal. */
+void agent_take_reply(struct agent *agent, struct reply *reply);
+/* After a turn that leaves the agent at work: tells the observer, with the clocks stopped. That may stop the agent. */
+int agent_end_turn(struct agent *agent, struct error *err);
 void agent_stop(struct agent *agent, enum stop stop, struct span detail);
 /* Stops an agent that is still at work, if the observer has a cause to. */
 void agent_heed_halt(struct agent *agent);

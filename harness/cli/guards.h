@@ -1,12 +1,13 @@
 /* The guards of a run, from its flags. */
 #pragma once
 
-#include "harness/cli/command.h"
-#include "harness/run/plan.h"
+#include "harness/cli/overseer.h"
 
 // clang-format off
 #define OPTIONS_OF_GUARDS \
-    { "guard", "FILE", "A guard before calls and after results, or none; each gets trials of its own", OPTION_REPEATS }
+    { "guard", "FILE|none", "A guard before calls and after results; each gets trials of its own", \
+      OPTION_REPEATS | OPTION_PATH | OPTION_ANEW }, \
+    OPTIONS_OF_OVERSEER("guard")
 // clang-format on
 
 /* After the plan's models. */
