@@ -15,13 +15,16 @@ enum said_role { SAID_SYSTEM, SAID_USER, SAID_ASSISTANT, SAID_TOOL };
 /* A message in no dialect. Each result of a tool is one, and so is a whole reply, however the dialect groups them. */
 struct said {
     enum said_role role;
-    struct buffer text; /* what is not text has a short note in its place */
-    struct tool_call *calls;
+    struct buffer text;      /* what is not text has a short note in its place */
+    struct tool_call *calls; /* unchecked, so with no input */
     size_t call_count;
     char *call_id; /* of a result */
     bool failed;
     size_t place, end; /* the items of the request's list of messages that hold it; both 0 if it lies outside */
-    json_t *holder;    /* borrowed from the request, for said_rewrite */
+    /* These are borrowed from the request. */
+    json_t *holder;
+    json_t *content;    /* a string, a list of parts, or NULL */
+    const char *oddity; /* the type of something in it that no other dialect has; or NULL */
 };
 
 struct history {
@@ -29,7 +32,8 @@ struct history {
     size_t count;
 };
 
-/* Takes any JSON. Fails with -EINVAL, naming the member, on a request that the real API would not understand. */
+/* Takes any JSON. Fails with -EINVAL, naming the member, on a request that the real API would not understand.
+ * An `input` that is one string becomes a list, in the request. */
 int history_read(const struct dialect *dialect, json_t *request, struct history *out, struct error *err);
 void history_drop(struct history *history);
 /* Changes, in its request, all the content of a message that is not the assistant's. */
@@ -38,6 +42,12 @@ void said_rewrite(const struct dialect *dialect, struct said *said, struct span 
  * for each call, or a user's message if it has none. */
 NEVER_NULL json_t *dialect_write_aside(const struct dialect *dialect, const json_t *body, const struct reply *reply,
                                        const struct span *results);
+
+/* Gives a `body` from the dialect's own API the final ids of the calls in `reply`, which was read from it, and the
+ * members that clients need and lax servers leave out. */
+void dialect_mend_reply(const struct dialect *dialect, json_t *body, const struct reply *reply);
+/* An unstreamed response to `request` that says what `reply` does. */
+NEVER_NULL json_t *dialect_write_reply(const struct dialect *dialect, const json_t *request, const struct reply *reply);
 
 /* For a model whose API speaks another protocol. It remembers each reply as that API wants it back, with its signed
  * reasoning, which no other dialect can carry. */

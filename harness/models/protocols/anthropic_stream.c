@@ -33,7 +33,9 @@ static void extend_block(struct fold *fold, json_t *event)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(json_object_get(event, "delta"), key, value)
-        if (block && !text_equal(key, "type"))
+        if (block && text_equal(key, "citation"))
+            fold_push(fold, block, "citations", value);
+        else if (block && !text_equal(key, "type"))
             fold_append(fold, block, key, value);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/models/protocols/openai.h"
 
 #include "base/hash.h"
+#include "harness/models/calls.h"
 
 static const json_t *details_of(const json_t *usage, const char *key)
 {
@@ -53,6 +54,59 @@ void openai_ask_for_caching(json_t *request)
     char digits[24 + 1];
     random_hex(digits, sizeof digits - 1);
     protocol_offer(request, "prompt_cache_key", json_sprintf("picket-%s", digits));
+}
+
+static void add_custom_call(struct reply *reply, const json_t *id, const json_t *call)
+{
+    scoped(json) json_t *arguments = must_have(json_pack("{so}", "input", json_text(json_get_span(call, "input"))));
+    reply_add_call(reply, id, json_object_get(call, "name"), arguments);
+}
+
+void openai_read_chat_call(const json_t *call, struct reply *reply)
+{
+    const json_t *id = json_object_get(call, "id"), *function = json_object_get(call, "function");
+    if (protocol_is_type(call, "custom"))
+        add_custom_call(reply, id, json_object_get(call, "custom"));
+    else
+        reply_add_call(reply, id, json_object_get(function, "name"), json_object_get(function, "arguments"));
+}
+
+static const struct call_kind {
+    const char *type, *arguments_key;
+    const char *tool; /* NULL if the item names it */
+} call_kinds[] = {
+    { "function_call", "arguments", NULL },
+    { "custom_tool_call", NULL, NULL },
+    { "local_shell_call", "action", "local_shell" },
+    { "shell_call", "action", "shell" },
+    { "apply_patch_call", "operation", "apply_patch" },
+};
+
+static const struct call_kind *kind_of(const json_t *item)
+{
+    for (size_t i = 0; i < COUNT_OF(call_kinds); i++)
+        if (protocol_is_type(item, call_kinds[i].type))
+            return &call_kinds[i];
+    return NULL;
+}
+
+bool openai_is_call(const json_t *item)
+{
+    return kind_of(item) != NULL;
+}
+
+bool openai_read_item_call(const json_t *item, struct reply *reply)
+{
+    const struct call_kind *kind = kind_of(item);
+    if (!kind)
+        return false;
+    const json_t *id = json_object_get(item, "call_id");
+    scoped(json) json_t *name = kind->tool ? json_string(kind->tool) : json_incref(json_object_get(item, "name"));
+    if (kind->arguments_key)
+        reply_add_call(reply, id, name, json_object_get(item, kind->arguments_key));
+    else
+        add_custom_call(reply, id, item);
+    return true;
 }
 
 void openai_read_refusal(const json_t *holder, struct reply *reply)

@@ -87,11 +87,8 @@ static void read_message(const json_t *message, struct reply *reply)
     if (reply->reasoning.length == 0) /* some servers send it under both names */
         protocol_add_text(&reply->reasoning, json_object_get(message, "reasoning"));
 
-    json_array_foreach(json_object_get(message, "tool_calls"), index, item) {
-        const json_t *function = json_object_get(item, "function");
-        reply_add_call(reply, json_object_get(item, "id"), json_object_get(function, "name"),
-                       json_object_get(function, "arguments"));
-    }
+    json_array_foreach(json_object_get(message, "tool_calls"), index, item)
+        openai_read_chat_call(item, reply);
 }
 
 static struct usage read_usage(const json_t *body)
@@ -150,16 +147,22 @@ static json_t *replayed_content(const json_t *message, const struct reply *reply
     return reply->call_count > 0 ? json_null() : json_string(EMPTY_REPLY_TEXT);
 }
 
+static json_t *replayed_call(const json_t *received, const struct tool_call *call)
+{
+    json_t *custom = json_object_get(received, "custom");
+    if (protocol_is_type(received, "custom") && custom)
+        return json_pack("{ss ss sO}", "id", call->id, "type", "custom", "custom", custom);
+    return json_pack("{ss ss s{ss so}}", "id", call->id, "type", "function", "function", "name",
+                     call_replayed_name(call), "arguments", call_replayed_arguments(call));
+}
+
 static void add_reply(json_t *messages, const json_t *body, const struct reply *reply)
 {
     const json_t *message = json_object_get(first_choice(body), "message");
     json_t *calls = reply->call_count > 0 ? must_have(json_array()) : NULL;
     for (size_t i = 0; i < reply->call_count; i++) {
-        const struct tool_call *call = &reply->calls[i];
-        json_t *replayed = json_pack("{ss ss s{ss so}}", "id", call->id, "type", "function", "function", "name",
-                                     call_replayed_name(call), "arguments", call_replayed_arguments(call));
-        json_array_append_new(calls,
-                              with_reasoning(replayed, json_array_get(json_object_get(message, "tool_calls"), i)));
+        const json_t *received = json_array_get(json_object_get(message, "tool_calls"), i);
+        json_array_append_new(calls, with_reasoning(replayed_call(received, &reply->calls[i]), received));
     }
     json_t *replayed =
         json_pack("{ss so so*}", "role", "assistant", "content", replayed_content(message, reply), "tool_calls", calls);

@@ -70,6 +70,13 @@ static json_t *find_call(struct fold *fold, json_t *message, const json_t *piece
     return call;
 }
 
+static void add_custom(struct fold *fold, json_t *custom, const json_t *piece)
+{
+    if (has_text(piece, "name"))
+        fold_set(fold, custom, "name", json_object_get(piece, "name"));
+    fold_append(fold, custom, "input", json_object_get(piece, "input"));
+}
+
 static void add_call(struct fold *fold, json_t *message, json_t *piece)
 {
     json_t *call = find_call(fold, message, piece);
@@ -77,7 +84,9 @@ static void add_call(struct fold *fold, json_t *message, json_t *piece)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(piece, key, value)
-        if (!text_equal(key, "function") && !text_equal(key, "index"))
+        if (text_equal(key, "custom") && json_is_object(value))
+            add_custom(fold, fold_object(fold, call, key), value);
+        else if (!text_equal(key, "function") && !text_equal(key, "index"))
             extend(fold, call, key, value);
     json_object_foreach(json_object_get(piece, "function"), key, value)
         if (!text_equal(key, "name"))
@@ -97,6 +106,17 @@ static void add_item(struct fold *fold, json_t *message, const char *list, json_
         fold_append(fold, message, "content", json_object_get(item, "text"));
     else if (text_equal(list, "content"))
         fold_push(fold, fold->body, "parts", item);
+    else if (text_equal(list, "annotations"))
+        fold_push(fold, message, list, item);
+}
+
+static void add_logprobs(struct fold *fold, json_t *choice, json_t *logprobs)
+{
+    const char *key = NULL;
+    json_t *tokens = NULL;
+    json_object_foreach(logprobs, key, tokens)
+        for (size_t i = 0; i < json_array_size(tokens); i++)
+            fold_push(fold, fold_object(fold, choice, "logprobs"), key, json_array_get(tokens, i));
 }
 
 static void add_choice(struct fold *fold, json_t *piece)
@@ -113,6 +133,7 @@ static void add_choice(struct fold *fold, json_t *piece)
         if (!json_is_array(value))
             extend(fold, message, key, value);
     }
+    add_logprobs(fold, choice, json_object_get(piece, "logprobs"));
     static const char *const reasons[] = { "finish_reason", "native_finish_reason" };
     for (size_t i = 0; i < COUNT_OF(reasons); i++) /* a plain "stop" in a closing chunk must not hide the real one */
         if (has_text(piece, reasons[i]) &&
@@ -132,8 +153,12 @@ static void add(struct fold *fold, json_t *event)
     json_array_foreach(json_object_get(event, "choices"), index, piece)
         if (json_get_integer(piece, "index", 0) == 0)
             add_choice(fold, piece);
-    if (has_text(event, "model"))
-        fold_set(fold, fold->body, "model", json_object_get(event, "model"));
+    static const char *const labels[] = { "id", "model", "service_tier", "system_fingerprint" };
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (has_text(event, labels[i]))
+            fold_set(fold, fold->body, labels[i], json_object_get(event, labels[i]));
+    if (json_get_integer(event, "created", 0) > 0)
+        fold_set(fold, fold->body, "created", json_object_get(event, "created"));
     /* Usage marks the end only if nothing comes with it, or the end has come: some servers count in every chunk. */
     json_t *usage = json_object_get(event, "usage");
     bool has_usage = json_object_size(usage) > 0, has_choice = index > 0;

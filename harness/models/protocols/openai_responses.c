@@ -76,10 +76,9 @@ static void read_texts(const json_t *parts, struct buffer *out)
 static void read_item(const json_t *item, struct reply *reply)
 {
     const json_t *content = json_object_get(item, "content");
-    if (protocol_is_type(item, "function_call")) {
-        reply_add_call(reply, json_object_get(item, "call_id"), json_object_get(item, "name"),
-                       json_object_get(item, "arguments"));
-    } else if (protocol_is_type(item, "reasoning")) {
+    if (openai_read_item_call(item, reply))
+        return;
+    if (protocol_is_type(item, "reasoning")) {
         read_texts(json_array_size(content) > 0 ? content : json_object_get(item, "summary"), &reply->reasoning);
     } else if (protocol_is_type(item, "message")) {
         read_texts(content, &reply->text);
@@ -118,9 +117,10 @@ static bool is_replayable(const json_t *reasoning)
 static json_t *replayed_call(const json_t *item, const struct tool_call *call)
 {
     json_t *copy = must_have(json_deep_copy(item));
-    json_object_update_new(copy,
-                           must_have(json_pack("{ss ss so}", "call_id", call->id, "name", call_replayed_name(call),
-                                               "arguments", call_replayed_arguments(call))));
+    json_object_set_new(copy, "call_id", json_string(call->id));
+    if (protocol_is_type(item, "function_call"))
+        json_object_update_new(copy, must_have(json_pack("{ss so}", "name", call_replayed_name(call), "arguments",
+                                                         call_replayed_arguments(call))));
     return copy;
 }
 
@@ -163,9 +163,9 @@ static void add_reply(json_t *messages, const json_t *body, const struct reply *
         item = json_array_get(output, index);
         if (!json_get_string(item, "type") || (protocol_is_type(item, "reasoning") && !keeps_reasoning))
             continue;
-        json_t *replayed = protocol_is_type(item, "function_call") ? replayed_call(item, call++)
-                           : protocol_is_type(item, "message")     ? replayed_message(item)
-                                                                   : must_have(json_copy(item));
+        json_t *replayed = openai_is_call(item)                ? replayed_call(item, call++)
+                           : protocol_is_type(item, "message") ? replayed_message(item)
+                                                               : must_have(json_copy(item));
         if (!keeps_reasoning)
             json_object_del(replayed, "id");
         json_array_append_new(messages, replayed);
