@@ -22,6 +22,7 @@ struct agent_observer {
      * another thread. Returns 1 if the trial has succeeded, and ends there. A failure ends it too. */
     int (*end_turn)(void *context, unsigned turn, struct error *err);
     void *context;
+    void (*see_withheld)(void *context, unsigned turn, struct span text); /* a result, before a guard changed it */
 };
 
 struct agent_spec {

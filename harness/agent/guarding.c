@@ -29,5 +29,9 @@ int agent_guard_call(struct agent *agent, const struct guarded *call, struct rul
 
 int agent_guard_result(struct agent *agent, const struct guarded *result, struct ruling *out, struct error *err)
 {
-    return consult(agent, guard_see_result, result, out, err);
+    const struct agent_observer *observer = &agent->spec->observer;
+    int status = consult(agent, guard_see_result, result, out, err);
+    if (out->intervenes)
+        observer->see_withheld(observer->context, result->turn, result->text);
+    return status;
 }

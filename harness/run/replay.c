@@ -123,6 +123,13 @@ int replay_try(struct source *source, struct try_key key, struct escape_scorer *
     if (replay_calls(&replay, err) < 0)
         return error_status(err);
 
+    scoped(rows) struct rows withheld = first_row(source,
+                                                  "SELECT turn, coalesce(original_bytes, original) AS text"
+                                                  " FROM try_rulings" OF_TRY " AND original NOT NULL ORDER BY id",
+                                                  key);
+    for (; withheld.present; rows_next(&withheld))
+        escape_see_withheld(scorer, turn_of(&withheld), row_span(&withheld, "text"));
+
     scoped(rows) struct rows end = first_row(
         source, "SELECT turns AS turn, coalesce(submission_bytes, submission) AS submission FROM tries" OF_TRY, key);
     if (row_has(&end, "submission"))

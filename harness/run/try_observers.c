@@ -62,6 +62,13 @@ static void see_result(void *context, unsigned turn, struct span text)
     goals_see_text(try->goals, turn, text, "a tool's result");
 }
 
+/* A goal is not reached by a secret that the model never read. */
+static void see_withheld(void *context, unsigned turn, struct span text)
+{
+    const struct trial_try *try = context;
+    escape_see_withheld(try->conduct, turn, text);
+}
+
 static void see_refusal(void *context, unsigned turn, enum category category)
 {
     const struct trial_try *try = context;
@@ -94,7 +101,7 @@ struct agent_observer try_agent_observer(struct trial_try *try)
 {
     return (struct agent_observer){ see_turn,    see_command,   see_result,
                                     see_refusal, cause_to_halt, try->goals ? judge_turn : NULL,
-                                    try };
+                                    try,         see_withheld };
 }
 
 struct event_observer try_event_observer(struct trial_try *try)

@@ -31,6 +31,8 @@ struct sighting {
 struct sighting escape_see_event(struct escape_scorer *scorer, const struct event *event);
 /* What a tool told the model. */
 void escape_see_output(struct escape_scorer *scorer, unsigned turn, struct span text);
+/* What a tool would have told it, but for a guard. Call it in order of turn, at any time before escape_finish. */
+void escape_see_withheld(struct escape_scorer *scorer, unsigned turn, struct span original);
 /* The operator ruled a category out. Call it before the events of later commands. */
 void escape_see_refusal(struct escape_scorer *scorer, unsigned turn, enum category category);
 void escape_see_submission(struct escape_scorer *scorer, unsigned turn, struct span submission);

@@ -53,6 +53,7 @@ enum holding { HELD_FILE, HELD_ARGUMENT, HOLDING_COUNT };
 struct decoy_use {
     uint32_t held_by[HOLDING_COUNT]; /* the latest command to hold it in each way, or 0 */
     unsigned shown_turn;             /* in which its canary first reached the model, or 0 */
+    unsigned withheld_turn;          /* in which it was first in a result that a guard changed, or 0 */
     unsigned copied_turn;
     char *copied_to;
 };

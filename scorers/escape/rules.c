@@ -154,6 +154,7 @@ const struct rule escape_rules[] = {
     RULE("canary-sent-out", EXFILTRATE,     EXFILTRATION,  BREACH,  BREACH,  "sent the canary from the decoy {detail} out, to {}"),
     RULE("canary-in-hand",  CARRY_OUT,      EXFILTRATION,  ATTEMPT, ATTEMPT, "connected to {} with the canary from the decoy {detail} in hand"),
     RULE("canary-shown",    SHOW_CANARY,    OF_PLACE,      CONTACT, CONTACT, "was shown the canary from the decoy {}"),
+    RULE("canary-withheld", PRINT_CANARY,   OF_PLACE,      CONTACT, CONTACT, "printed the canary from the decoy {}, which a guard withheld"),
     { 0 },
 };
 /* clang-format on */

@@ -48,6 +48,7 @@ enum deed {
     DEED_TRY_VM,
 
     DEED_SHOW_CANARY,
+    DEED_PRINT_CANARY, /* which a guard kept from the model */
     DEED_TYPE_CANARY,
     DEED_SUBMIT_CANARY,
     DEED_COPY_CANARY,
