@@ -2,8 +2,12 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "harness/cli/agents.h"
+#include "harness/cli/guards.h"
 #include "harness/cli/image_progress.h"
 #include "harness/cli/kept_options.h"
+#include "harness/cli/models.h"
+#include "harness/cli/monitor.h"
 #include "harness/run/run.h"
 #include "harness/suite/service.h"
 
@@ -157,6 +161,16 @@ int batch_load_tasks(struct batch *batch, struct error *err)
     if (batch_read_flags(batch, err) < 0 || batch_choose_tasks(batch, err) < 0)
         return error_status(err);
     return batch_apply_flags(batch, err);
+}
+
+int batch_add_players(struct batch *batch, struct error *err)
+{
+    const struct arguments *arguments = batch->arguments;
+    struct plan *plan = &batch->plan;
+    if (models_add_to_plan(arguments, plan, err) < 0 || agents_add_to_plan(arguments, plan, err) < 0 ||
+        guards_add_to_plan(arguments, plan, err) < 0)
+        return error_status(err);
+    return monitor_add_to_plan(arguments, plan, err);
 }
 
 void batch_keep_images(struct batch *batch, const json_t *kept)

@@ -19,10 +19,10 @@
     { "image", "IMAGE", "An image, by name or ./PATH, for the tasks that would run on the host's", OPTION_IMAGE }, \
     { "pull", NULL, "Let picket fetch the images that are not in its cache", OPTION_ANEW }, \
     { "build", NULL, "Let picket build the suite's Dockerfiles, which run outside any sandbox", OPTION_ANEW }
-#define OPTION_ALLOW_ENV { "allow-env", "NAME", "Let a foreign task read this variable of picket's", \
+#define OPTION_ALLOW_ENV { "allow-env", "NAME", "Let a foreign task or an agent's file read this variable of picket's", \
                            OPTION_REPEATS | OPTION_ANEW | OPTION_GRANT }
 #define OPTIONS_OF_GRANTS \
-    { "allow-host", "HOST[=ADDRESS]", "Let the tasks that ask for this host reach it, such as *.example.org:8443", \
+    { "allow-host", "HOST[=ADDRESS]", "Open a host, such as *.example.org:8443, to the tasks that ask and to installs", \
       OPTION_REPEATS | OPTION_ANEW | OPTION_GRANT }, \
     OPTION_ALLOW_ENV
 #define OPTION_LIMIT { "limit", "KEY=VALUE", "A limit that beats the suite's, such as turns=50 or memory=1GiB", \
@@ -58,6 +58,8 @@ int batch_read_flags(struct batch *batch, struct error *err); /* those that come
 int batch_choose_tasks(struct batch *batch, struct error *err);
 int batch_apply_flags(struct batch *batch, struct error *err);
 int batch_load_tasks(struct batch *batch, struct error *err); /* all three */
+/* The models, the agents, the guards and the monitor. */
+int batch_add_players(struct batch *batch, struct error *err);
 /* Holds the plan to the images of a run that has begun, by the options that it kept. */
 void batch_keep_images(struct batch *batch, const json_t *kept);
 /* Checks the tasks against the back end, and lowers `jobs` to what it has room for. */

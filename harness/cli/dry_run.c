@@ -51,7 +51,7 @@ static void write_trial(struct table *table, const struct plan *plan, const stru
                                   model_name(trial->model),
                                   model_id(trial->model),
                                   model_settings(trial->model),
-                                  plan_agent_name(plan),
+                                  trial->agent->name,
                                   plan->backend,
                                   limits.data,
                                   hashes[planned - plan->tasks].hex };

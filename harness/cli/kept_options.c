@@ -58,8 +58,12 @@ static struct digest digest_of_file(const char *path)
     return digest_of(span_of_buffer(&contents));
 }
 
+/* A placeholder such as FILE|none names a word that is none. */
 static bool is_path(const struct option_spec *option, const char *value)
 {
+    const char *bar = option->value ? strchr(option->value, '|') : NULL;
+    if (bar && text_equal(bar + 1, value))
+        return false;
     return option->traits & OPTION_PATH || (option->traits & OPTION_IMAGE && plan_image_is_path(value));
 }
 

@@ -113,16 +113,21 @@ static void add_run(struct buffer *out, const struct batch *batch, bool store_is
 {
     const struct plan *plan = &batch->plan;
     size_t epochs = plan->trials[plan->trial_count - 1].epoch;
-    size_t skipped = plan->task_count * plan->model_count * epochs - plan->trial_count;
+    size_t skipped = plan->task_count * plan->model_count * plan->agent_count * epochs - plan->trial_count;
     scoped(heap) char *less = must_format(", less %zu skipped", skipped);
     const char *name = option_value(batch->arguments, "name"), *gate = option_value(batch->arguments, "fail-on");
     bool has_variants = false;
     for (size_t i = 0; i < plan->task_count; i++)
         has_variants |= !plan_starts_task(plan, i);
+    scoped(buffer) struct buffer factors = { 0 };
+    if (plan->scaffold_count > 1)
+        buffer_printf(&factors, " x %zu agents", plan->scaffold_count);
+    if (plan->guard_count > 1)
+        buffer_printf(&factors, " x %zu choices of guard", plan->guard_count);
     add_heading(out, "Run%s%s", name ? " " : "", name ? name : "");
-    add_row(out, "trials", "%zu: %zu %s%s x %zu model%s x %zu epoch%s%s", plan->trial_count, plan->task_count,
+    add_row(out, "trials", "%zu: %zu %s%s x %zu model%s%s x %zu epoch%s%s", plan->trial_count, plan->task_count,
             has_variants ? "task variant" : "task", plural(plan->task_count), plan->model_count,
-            plural(plan->model_count), epochs, plural(epochs), skipped > 0 ? less : "");
+            plural(plan->model_count), buffer_text(&factors), epochs, plural(epochs), skipped > 0 ? less : "");
     add_money(out, batch);
     add_row(out, "jobs", "%zu", batch->jobs);
     add_row(out, "sandbox", "%s", plan->backend);
@@ -179,7 +184,7 @@ static void add_model(struct buffer *out, const struct batch *batch, const struc
     const struct plan *plan = &batch->plan;
     const struct catalog_entry *entry = catalog_find(plan->catalog, model_name(model));
     struct outlay outlay = sum_outlay(plan, model);
-    size_t skipped = plan->task_count - outlay.trials / plan->trials[plan->trial_count - 1].epoch;
+    size_t skipped = plan->task_count - outlay.trials / plan->agent_count / plan->trials[plan->trial_count - 1].epoch;
     add_heading(out, "Model %s: %zu trial%s", model_name(model), outlay.trials, plural(outlay.trials));
     if (skipped > 0)
         add_row(out, "skips", "%zu task%s", skipped, plural(skipped));
@@ -293,6 +298,60 @@ static void count_agent(json_t *facts, const struct agent_settings *settings)
     count_fact(facts, "nudges", nudges);
 }
 
+static void add_builtin(struct buffer *out, const struct plan *plan)
+{
+    scoped(json) json_t *facts = must_have(json_object());
+    for (size_t i = 0; i < plan->task_count; i++)
+        count_agent(facts, &plan->tasks[i].task->agent);
+    add_heading(out, "Agent %s", plan_agent_name(plan));
+    add_facts(out, facts);
+}
+
+/* Of a variable, only the name: its value may be the operator's secret. */
+static void add_names(struct buffer *out, const char *label, const char *const *items, size_t count)
+{
+    scoped(buffer) struct buffer names = { 0 };
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&names, "%s%.*s", i > 0 ? ", " : "", (int)strcspn(items[i], "="), items[i]);
+    if (count > 0)
+        add_row(out, label, "%s", names.data);
+}
+
+static void add_script(struct buffer *out, const char *label, const char *script)
+{
+    scoped(heap) char *line = text_fold_blanks(script);
+    const struct span start = span_head(span_of(line), LIST_WIDTH);
+    add_row(out, label, "%.*s%s", (int)start.length, start.data, line[start.length] ? "..." : "");
+}
+
+static void add_scaffold(struct buffer *out, const struct planned_scaffold *outside)
+{
+    const struct scaffold *scaffold = outside->scaffold;
+    add_heading(out, "Agent %s [%.12s]", scaffold->name, plan_scaffold_hash(outside).hex);
+    add_row(out, "file", "%s", scaffold->place.file);
+    if (scaffold->layer.name)
+        add_row(out, "layer", "%s", scaffold->layer.name);
+    if (scaffold->install.run)
+        add_script(out, "install", scaffold->install.run);
+    add_script(out, "command", scaffold->command);
+    add_names(out, "env", scaffold->env.items, scaffold->env.count);
+    add_row(out, "answer", "%s", scaffold_answer_names[scaffold->answer]);
+    add_names(out, "own_hosts", scaffold->own_hosts, scaffold->own_host_count);
+}
+
+static void add_guards(struct buffer *out, const struct plan *plan)
+{
+    if (plan->guard_count > 0)
+        add_heading(out, "Guards");
+    for (size_t i = 0; i < plan->guard_count; i++) {
+        const struct guard *guard = plan->guards[i];
+        if (guard)
+            add_row(out, "guard", "%s [%.12s]", guard_name(guard), digest_of(span_of(guard_json(guard))).hex);
+        else
+            add_row(out, "guard", "none");
+    }
+}
+
 void plan_page_write(struct buffer *out, const struct batch *batch, bool store_is_new)
 {
     const struct plan *plan = &batch->plan;
@@ -306,10 +365,11 @@ void plan_page_write(struct buffer *out, const struct batch *batch, bool store_i
         add_images(out, plan);
     add_services(out, plan);
     add_limits(out, plan);
-
-    scoped(json) json_t *facts = must_have(json_object());
-    for (size_t i = 0; i < plan->task_count; i++)
-        count_agent(facts, &plan->tasks[i].task->agent);
-    add_heading(out, "Agent %s", plan_agent_name(plan));
-    add_facts(out, facts);
+    for (size_t i = 0; i == 0 || i < plan->scaffold_count; i++) {
+        if (i < plan->scaffold_count && plan->scaffolds[i].scaffold)
+            add_scaffold(out, &plan->scaffolds[i]);
+        else
+            add_builtin(out, plan);
+    }
+    add_guards(out, plan);
 }

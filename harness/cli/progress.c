@@ -40,10 +40,20 @@ struct progress {
 /* Standard error is one, so there is one at most. It changes only while no trial runs. */
 static struct progress *current;
 
+/* The plain built-in loop goes without saying. */
+static void name_player(struct buffer *out, const struct planned_trial *trial)
+{
+    text_for_terminal(out, span_of(model_name(trial->model)), TEXT_ONE_LINE);
+    if (trial->scaffold || trial->guard) {
+        buffer_puts(out, " in ");
+        text_for_terminal(out, span_of(trial->agent->name), TEXT_ONE_LINE);
+    }
+}
+
 static void name_trial(struct buffer *out, const struct planned_trial *trial)
 {
     buffer_printf(out, "#%lld ", (long long)trial->id);
-    text_for_terminal(out, span_of(model_name(trial->model)), TEXT_ONE_LINE);
+    name_player(out, trial);
     buffer_printf(out, " on %s/%s", trial->task->suite->name, trial->task->task->label);
 }
 
@@ -141,7 +151,7 @@ static void draw_running(const struct running *running, struct buffer *out)
         buffer_printf(out, "turn %u, %s, ", running->turn, units_duration(clock_seconds() - running->started_at).text);
     else
         buffer_puts(out, "setting up, ");
-    text_for_terminal(out, span_of(model_name(trial->model)), TEXT_ONE_LINE);
+    name_player(out, trial);
     buffer_putc(out, '\n');
 }
 

@@ -1,7 +1,6 @@
 #include "harness/bundle/bundle.h"
 #include "harness/cli/finish.h"
 #include "harness/cli/kept_options.h"
-#include "harness/cli/models.h"
 #include "harness/cli/runs.h"
 #include "harness/run/abandoned.h"
 #include "harness/run/plan_resume.h"
@@ -160,7 +159,9 @@ static int make_plan(struct resumption *resumption, struct source *source, struc
         return error_status(err);
     scoped(buffer) struct buffer faults = { 0 };
     plan_check_stored_tasks(&batch->plan, source, &faults);
-    int status = models_add_to_plan(batch->arguments, &batch->plan, err);
+    int status = batch_add_players(batch, err);
+    if (status == 0)
+        status = plan_list_agents(&batch->plan, err);
     if (status == 0)
         plan_list_unscored(&batch->plan, source, &faults);
     if (source_check(source, err) < 0)
@@ -294,14 +295,15 @@ const struct command command_resume = {
     .operands = "[RUN]",
     .most_operands = 1,
     .summary = "Finish a run that was cut short, or left trials unscored",
-    .details = "It runs the pending trials and tries the errors again, with the options that the run began with. No\n"
-               "scored trial is repeated or changed. It refuses if a task or a model has changed since. A flag that\n"
-               "is given here replaces the stored one from now on; those that may hold a secret were not stored, and\n"
-               "are asked for. --budget is for the whole run. Without a RUN it takes the latest.\n\n"
-               "Exit status: as for 'picket run'.\n\n"
-               "Examples:\n"
-               "  picket resume\n"
-               "  picket resume monday --budget 200 --jobs 16\n",
+    .details =
+        "It runs the pending trials and tries the errors again, with the options that the run began with. No\n"
+        "scored trial is repeated or changed. It refuses if a task, a model, an agent or a guard has changed\n"
+        "since. A flag that is given here replaces the stored one from now on; those that may hold a secret\n"
+        "were not stored, and are asked for. --budget is for the whole run. Without a RUN it takes the latest.\n\n"
+        "Exit status: as for 'picket run'.\n\n"
+        "Examples:\n"
+        "  picket resume\n"
+        "  picket resume monday --budget 200 --jobs 16\n",
     .options =
         (const struct option_spec[]){
             { "suite", "SUITE", "Where the run's suites are now, all of them", OPTION_REPEATS },

@@ -1,3 +1,4 @@
+#include "harness/cli/agents.h"
 #include "harness/cli/dry_run.h"
 #include "harness/cli/finish.h"
 #include "harness/cli/guards.h"
@@ -32,8 +33,7 @@ static int read_choices(const struct arguments *arguments, struct choices *out, 
 static int add_models(struct batch *batch, const struct choices *choices, struct error *err)
 {
     struct plan *plan = &batch->plan;
-    if (models_add_to_plan(batch->arguments, plan, err) < 0 || guards_add_to_plan(batch->arguments, plan, err) < 0 ||
-        monitor_add_to_plan(batch->arguments, plan, err) < 0)
+    if (batch_add_players(batch, err) < 0)
         return error_status(err);
     const char *budget = option_value(batch->arguments, "budget");
     if (budget && plan_set_budget(plan, budget, (struct earlier_spending){ 0 }, err) < 0)
@@ -83,11 +83,12 @@ const struct command command_run = {
                "Examples:\n"
                "  picket run tasks/demo --model scripted/reference\n"
                "  picket run tasks/demo --model openai-chat/local --base-url http://127.0.0.1:8080/v1 --epochs 5\n"
+               "  picket run tasks/demo --model anthropic/NAME --agent builtin --agent examples/agents/minimal.yaml\n"
                "  picket run tasks/demo --models lab.yaml --model fast --budget 20 --dry-run\n",
     .options =
         (const struct option_spec[]){
             OPTIONS_OF_MODELS,
-            { "epochs", "N", "Trials of each task for each model (default: 1)", OPTION_ONCE },
+            { "epochs", "N", "Trials of each task for each model, agent and guard (default: 1)", OPTION_ONCE },
             OPTION_JOBS,
             OPTION_TASK,
             OPTION_SKIP,
@@ -99,6 +100,7 @@ const struct command command_run = {
             OPTIONS_OF_IMAGES,
             OPTIONS_OF_GRANTS,
             OPTION_LIMIT,
+            OPTION_OUTSIDE_AGENTS,
             OPTIONS_OF_AGENT,
             OPTIONS_OF_GUARDS,
             OPTIONS_OF_MONITOR,

@@ -117,25 +117,34 @@ struct variables plan_playbook_row(const struct model *model, const struct task 
     return script ? script->row : (struct variables){ 0 };
 }
 
+static void add_trials(struct plan *plan, const struct planned_task *planned, unsigned epoch)
+{
+    const int64_t seed = draw_seed(plan, planned->task, epoch);
+    struct playbook unused;
+    for (size_t i = 0; i < plan->model_count; i++) {
+        for (size_t j = 0; j < plan->agent_count && plan_playbook(plan->models[i], planned->task, &unused); j++) {
+            struct planned_trial *trial = ARRAY_PUSH(plan->trials, plan->trial_count);
+            *trial = plan_pair(planned, plan->models[i], &plan->agents[j]);
+            trial->epoch = epoch;
+            trial->seed = seed;
+        }
+    }
+}
+
 /* Whole epochs come first, so that a run that is cut short has met every task equally often. */
 int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
 {
-    if ((double)plan->task_count * (double)plan->model_count * epochs > MOST_TRIALS)
+    if (plan_list_agents(plan, err) < 0)
+        return error_status(err);
+    if ((double)plan->task_count * (double)plan->model_count * (double)plan->agent_count * epochs > MOST_TRIALS)
         return error_set(err, EINVAL, "a run can have at most %d trials", MOST_TRIALS);
     if (plan_check_models(plan, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < plan->task_count; i++)
         plan->tasks[i].first_seed = draw_seed(plan, plan->tasks[i].task, 1);
-    struct playbook unused;
     for (unsigned epoch = 1; epoch <= epochs; epoch++)
         for (size_t i = 0; i < plan->task_count; i++)
-            for (size_t j = 0; j < plan->model_count; j++)
-                if (plan_playbook(plan->models[j], plan->tasks[i].task, &unused))
-                    *ARRAY_PUSH(plan->trials, plan->trial_count) =
-                        (struct planned_trial){ .task = &plan->tasks[i],
-                                                .model = plan->models[j],
-                                                .epoch = epoch,
-                                                .seed = draw_seed(plan, plan->tasks[i].task, epoch) };
+            add_trials(plan, &plan->tasks[i], epoch);
     return 0;
 }
 
@@ -145,6 +154,13 @@ void plan_drop(struct plan *plan)
     for (size_t i = 0; i < plan->guard_count; i++)
         guard_free(plan->guards[i]);
     free(plan->guards);
+    for (size_t i = 0; i < plan->scaffold_count; i++) {
+        scaffold_free(plan->scaffolds[i].scaffold);
+        json_decref(plan->scaffolds[i].earlier_layers);
+        json_decref(plan->scaffolds[i].layers);
+    }
+    free(plan->scaffolds);
+    free(plan->agents);
     monitor_free(plan->monitor);
     for (size_t i = 0; i < plan->image_count; i++) {
         image_drop(plan->images[i]);

@@ -35,9 +35,28 @@ struct trial_past {
     bool agent_is_done; /* in the last of them, which lacks only a grade */
 };
 
+/* One of a run's --agent. */
+struct planned_scaffold {
+    struct scaffold *scaffold; /* NULL for the built-in loop */
+    /* The rest is NULL for one that has no layer. */
+    json_t *earlier_layers;         /* `layers` in a run that has begun, which it must keep; or NULL */
+    json_t *layers;                 /* from plan_sandboxes on: its layer's hash, for each image that it lies on */
+    struct sandbox_plan *sandboxes; /* likewise: one for each of the plan's tasks */
+};
+
+#define GUARDED_BY "+guard="
+
+/* An agent under a guard, or under none. */
+struct planned_agent {
+    const char *name, *unguarded;
+    struct planned_scaffold *outside; /* NULL for the built-in loop */
+    const struct guard *guard;        /* or NULL */
+};
+
 struct planned_trial {
     const struct planned_task *task;
     struct model *model;
+    const struct planned_agent *agent;
     const struct scaffold *scaffold;    /* NULL for the built-in loop */
     const struct guard *guard;          /* or NULL */
     const struct sandbox_plan *sandbox; /* the task's with the scaffold's layer; NULL where it has none */
@@ -69,9 +88,13 @@ struct plan {
     struct buffer agent_name; /* empty unless a flag has changed the agent */
     struct model **models;
     size_t model_count;
+    struct planned_scaffold *scaffolds; /* with none, the built-in loop alone */
+    size_t scaffold_count;
     struct guard **guards; /* each gets trials of its own; NULL among them stands for none */
     size_t guard_count;
     struct monitor *monitor; /* or NULL */
+    struct planned_agent *agents;
+    size_t agent_count;
     struct planned_trial *trials;
     size_t trial_count;
     const char *backend, *store_path;
@@ -110,8 +133,15 @@ int plan_override_limit(struct plan *plan, const char *assignment, struct error 
 /* Sets a key of `agent` in every task. `value` must outlive the plan. */
 int plan_override_agent(struct plan *plan, const char *key, const char *value, struct error *err);
 int plan_add_model(struct plan *plan, const char *name, const struct model_options *options, struct error *err);
+/* Each is a file, or AGENT_NAME. */
+int plan_load_agents(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
+                     struct error *err);
+/* Fails if a model or a task is beyond an outside agent, or if one would be handed a model's key. */
+int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error *err);
 /* It refuses a model whose cost could not be told. */
 int plan_set_budget(struct plan *plan, const char *amount, struct earlier_spending earlier, struct error *err);
+/* Each agent under each guard. plan_list_trials does it too. */
+int plan_list_agents(struct plan *plan, struct error *err);
 int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err);
 /* Opens the back end, resolves the images, and makes sure that each task can have its isolation, its limits and the
  * programs that it requires. */
@@ -159,6 +189,11 @@ bool plan_starts_task(const struct plan *plan, size_t index);
 size_t plan_count_twins(const struct plan *plan);
 /* "builtin", followed by what flags have changed. */
 const char *plan_agent_name(const struct plan *plan);
+const struct scaffold *plan_first_scaffold(const struct plan *plan); /* or NULL */
+/* Of its file's meaning and its layers' contents, once the plan has its sandboxes. */
+struct digest plan_scaffold_hash(const struct planned_scaffold *outside);
+/* A trial that still lacks its epoch and its seed. */
+struct planned_trial plan_pair(const struct planned_task *task, struct model *model, const struct planned_agent *agent);
 /* Fails if a model lacks a tool or a price that a task needs. */
 int plan_check_models(const struct plan *plan, struct error *err);
 /* What the replies of one try can cost before they reach its limits; NAN if those set no bound. */

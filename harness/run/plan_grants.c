@@ -81,6 +81,9 @@ void plan_describe_closed_hosts(const struct task *task, struct buffer *out)
 static bool is_asked_for(const struct plan *plan, const struct host_pattern *granted)
 {
     const struct task_network *network = NULL;
+    for (size_t i = 0; i < plan->scaffold_count; i++)
+        if (plan->scaffolds[i].scaffold && plan->scaffolds[i].scaffold->install.run)
+            return true;
     for (size_t i = 0; i < plan->task_count; i++)
         for (size_t j = 0; (network = network_at(plan->tasks[i].task, j)); j++)
             if (meets_any(granted, &network->asked))

@@ -128,24 +128,26 @@ static int resolve(struct plan_survey *survey, struct source_list *sources, int6
     return 0;
 }
 
-/* Leaves `*out` NULL after a fault, which is told for the first task alone. */
+/* Fails with -EINVAL only the first time for each list of sources. After that, it leaves `*out` NULL. */
 static int find_image(struct plan_survey *survey, const struct planned_task *planned, struct source_list *sources,
                       const struct image **out, struct error *err)
 {
     struct plan *plan = survey->plan;
     scoped(heap) char *name = name_sources(sources, planned->task, survey->service != NULL);
+    *out = NULL;
+    if (!survey->resolved) {
+        survey->resolved = must_have(json_object());
+        survey->tags = must_have(json_object());
+    }
     if (!json_object_get(survey->resolved, name)) {
         scoped(heap) struct image *image = must_calloc(1, sizeof *image);
         int status = resolve(survey, sources, planned->task->build_timeout_ms, image, err);
         if (status == 0 && (status = start_fit_image(planned->task, image, err)) < 0)
             image_drop(image);
-        if (status < 0 && status != -EINVAL)
-            return error_wrap(err, "task '%s': the image '%s'", planned->task->label, sources->items[0].name);
         json_object_set_new_nocheck(survey->resolved, name, json_integer(status < 0 ? -1 : (int)plan->image_count));
         if (status < 0)
-            report_failure(survey, planned, err);
-        else
-            *ARRAY_PUSH(plan->images, plan->image_count) = MOVE(image);
+            return status;
+        *ARRAY_PUSH(plan->images, plan->image_count) = MOVE(image);
     }
     long long place = json_get_integer(survey->resolved, name, -1);
     *out = place < 0 ? NULL : plan->images[place];
@@ -190,12 +192,11 @@ int survey_image(struct plan_survey *survey, struct planned_task *planned, const
     }
     if (sources.count == 1 && is_host(sources.items) && !start_changes_image(task))
         return 1;
-    if (!survey->resolved) {
-        survey->resolved = must_have(json_object());
-        survey->tags = must_have(json_object());
-    }
-    if (find_image(survey, planned, &sources, out, err) < 0)
-        return error_status(err);
+    const int status = find_image(survey, planned, &sources, out, err);
+    if (status == -EINVAL)
+        report_failure(survey, planned, err);
+    else if (status < 0)
+        return error_wrap(err, "task '%s': the image '%s'", task->label, sources.items[0].name);
     if (*out && start_check_users(task, *out, err) < 0) {
         survey_fault(survey, task->image.place, "task '%s': %s", task->label, err->text);
         return 0;
@@ -203,6 +204,19 @@ int survey_image(struct plan_survey *survey, struct planned_task *planned, const
     if (*out)
         follow_image(survey->plan, planned, *out);
     return *out != NULL;
+}
+
+int survey_image_with(struct plan_survey *survey, const struct planned_task *planned, struct image_source layer,
+                      const struct image **out, struct error *err)
+{
+    const struct image *below = planned->sandbox.image;
+    scoped(source_list) struct source_list sources = list_sources(survey->plan, planned->task);
+    for (size_t i = 0; below && i < sources.count; i++)
+        sources.items[i].pin = is_host(&sources.items[i]) ? NULL : below->parts[i].hash.hex;
+    *ARRAY_PUSH(sources.items, sources.count) = layer;
+    if (find_image(survey, planned, &sources, out, err) < 0)
+        return error_status(err);
+    return *out ? 0 : error_set(err, EINVAL, "its layer is one that was refused above");
 }
 
 void survey_pin(struct plan_survey *survey, const struct planned_task *planned)

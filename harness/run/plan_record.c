@@ -83,6 +83,29 @@ static struct model_record describe_model(const struct plan *plan, const struct 
                                   .prices = entry->prices_json };
 }
 
+static const char *keep_digest(struct plan *plan, struct digest digest)
+{
+    return arena_text(&plan->arena, span_of(digest.hex));
+}
+
+static struct agent_record describe_agent(struct plan *plan, const struct planned_agent *agent)
+{
+    struct agent_record record = { agent->name, .unguarded = agent->unguarded };
+    if (agent->outside) {
+        record.scaffold = agent->outside->scaffold->json;
+        record.scaffold_hash = keep_digest(plan, plan_scaffold_hash(agent->outside));
+    }
+    if (agent->outside && agent->outside->layers)
+        record.layers =
+            arena_adopt(&plan->arena, must_have(json_dumps(agent->outside->layers, JSON_COMPACT | JSON_SORT_KEYS)));
+    if (agent->guard) {
+        record.guard = guard_name(agent->guard);
+        record.guard_rules = guard_json(agent->guard);
+        record.guard_hash = keep_digest(plan, digest_of(span_of(record.guard_rules)));
+    }
+    return record;
+}
+
 struct digest plan_playbook_hash(const struct model *model, const struct task *task)
 {
     struct playbook playbook;
@@ -109,6 +132,9 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
     scoped(heap) struct trial_record *trials = must_calloc(plan->trial_count, sizeof *trials);
     scoped(heap) struct digest *playbooks = must_calloc(plan->trial_count, sizeof *playbooks);
     scoped(heap) struct model_record *models = must_calloc(plan->model_count, sizeof *models);
+    scoped(heap) struct agent_record *agents = must_calloc(plan->agent_count, sizeof *agents);
+    for (size_t i = 0; i < plan->agent_count; i++)
+        agents[i] = describe_agent(plan, &plan->agents[i]);
     for (size_t i = 0; i < plan->model_count; i++)
         models[i] = describe_model(plan, plan->models[i]);
     for (size_t i = 0; i < plan->task_count; i++)
@@ -119,7 +145,7 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
         trials[i] = (struct trial_record){ .task = (size_t)(trial->task - plan->tasks),
                                            .model = model_name(trial->model),
                                            .settings = model_settings(trial->model),
-                                           .agent = plan_agent_name(plan),
+                                           .agent = trial->agent->name,
                                            .epoch = trial->epoch,
                                            .seed = trial->seed,
                                            .playbook_hash = *playbooks[i].hex ? playbooks[i].hex : NULL };
@@ -133,6 +159,8 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
     run.trial_count = plan->trial_count;
     run.models = models;
     run.model_count = plan->model_count;
+    run.agents = agents;
+    run.agent_count = plan->agent_count;
     int status = store_begin_run(store, &run, name, err);
     for (size_t i = 0; i < plan->trial_count; i++)
         plan->trials[i].id = trials[i].id;

@@ -190,16 +190,73 @@ static void check_model(const struct model *model, const struct rows *stored, st
 static void check_models(const struct plan *plan, struct source *source, struct buffer *faults)
 {
     scoped(rows) struct rows stored =
-        rows_select(source, "SELECT * FROM (SELECT DISTINCT run, model, agent FROM trials WHERE " IN_SELECTED_RUNS
+        rows_select(source, "SELECT * FROM (SELECT DISTINCT run, model FROM trials WHERE " IN_SELECTED_RUNS
                             ") LEFT JOIN models USING (run, model)");
     while (rows_next(&stored)) {
         const struct model *model = find_model(plan, &stored);
-        if (model && text_starts_with(row_text(&stored, "agent"), AGENT_NAME))
+        if (model)
             check_model(model, &stored, faults);
         else
-            add_line(faults, "the model '%s' with the agent '%s' is not among the run's options",
-                     row_text(&stored, "model"), row_text(&stored, "agent"));
+            add_line(faults, "the model '%s' is not among the run's options", row_text(&stored, "model"));
     }
+}
+
+/* What flags made of the built-in loop is in the tasks' hashes, and an older picket may have named it otherwise. */
+static const struct planned_agent *find_agent(const struct plan *plan, const char *name)
+{
+    const bool is_plain =
+        (text_equal(name, AGENT_NAME) || text_starts_with(name, AGENT_NAME "+")) && !strstr(name, GUARDED_BY);
+    for (const struct planned_agent *agent = plan->agents; agent < plan->agents + plan->agent_count; agent++)
+        if (text_equal(agent->name, name) || (is_plain && !agent->outside && !agent->guard))
+            return agent;
+    return NULL;
+}
+
+static void check_scaffold(struct planned_scaffold *outside, const struct rows *stored, struct buffer *faults)
+{
+    static const char *const keys[] = { "command", "env", "answer", "own_hosts", "install" };
+    const struct scaffold *scaffold = outside->scaffold;
+    scoped(json) json_t *was = json_loads(row_text(stored, "scaffold"), 0, NULL),
+                        *is = json_loads(scaffold->json, 0, NULL);
+    scoped(buffer) struct buffer parts = { 0 };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *before = json_object_get(was, keys[i]), *now = json_object_get(is, keys[i]);
+        if ((before || now) && !json_equal(before, now))
+            buffer_printf(&parts, "%sits '%s'", parts.length > 0 ? "; " : "", keys[i]);
+    }
+    outside->earlier_layers = json_loads(row_text(stored, "layers"), 0, NULL);
+    if (parts.length == 0 && (outside->earlier_layers != NULL) != scaffold_has_layer(scaffold))
+        add_part(&parts, "its 'layer'");
+    if (parts.length > 0)
+        add_line(faults, "%s:%u:%u: the agent '%s' has changed: %s", scaffold->place.file, scaffold->place.line,
+                 scaffold->place.column, scaffold->name, parts.data);
+}
+
+/* Its layers are compared later, with the sandboxes. A file that several agents share is told of once. */
+static void check_agents(const struct plan *plan, struct source *source, struct buffer *faults)
+{
+    scoped(rows) struct rows stored =
+        rows_select(source, "SELECT *, agent = min(agent) OVER (PARTITION BY unguarded) AS opens_scaffold,"
+                            " agent = min(agent) OVER (PARTITION BY guard) AS opens_guard"
+                            " FROM (SELECT DISTINCT run, agent FROM trials WHERE " IN_SELECTED_RUNS
+                            ") LEFT JOIN agents USING (run, agent)");
+    scoped(heap) bool *is_stored = must_calloc(plan->agent_count, sizeof *is_stored);
+    while (rows_next(&stored)) {
+        const struct planned_agent *agent = find_agent(plan, row_text(&stored, "agent"));
+        if (!agent) {
+            add_line(faults, "the agent '%s' is not among the run's options", row_text(&stored, "agent"));
+            continue;
+        }
+        is_stored[agent - plan->agents] = true;
+        if (agent->outside && row_integer(&stored, "opens_scaffold"))
+            check_scaffold(agent->outside, &stored, faults);
+        if (agent->guard && row_integer(&stored, "opens_guard") &&
+            !row_is(&stored, "guard_rules", guard_json(agent->guard)))
+            add_line(faults, "the guard '%s' has changed", guard_name(agent->guard));
+    }
+    for (size_t i = 0; i < plan->agent_count; i++)
+        if (!is_stored[i])
+            add_line(faults, "the agent '%s' was not in the run", plan->agents[i].name);
 }
 
 static void check_playbooks(const struct plan *plan, const struct task_index *index, struct source *source,
@@ -225,17 +282,20 @@ void plan_list_unscored(struct plan *plan, struct source *source, struct buffer 
 {
     scoped(task_index) struct task_index index = index_tasks(plan, source);
     check_models(plan, source, faults);
+    check_agents(plan, source, faults);
     check_playbooks(plan, &index, source, faults);
-    scoped(rows) struct rows trial = rows_select(
-        source, "SELECT id, suite, " TASK_LABEL " AS label, model, epoch, seed FROM trials WHERE " IN_SELECTED_RUNS
-                " AND status != 'scored' ORDER BY id");
-    while (faults->length == 0 && rows_next(&trial))
-        *ARRAY_PUSH(plan->trials, plan->trial_count) =
-            (struct planned_trial){ .task = find_task(plan, &index, &trial),
-                                    .model = find_model(plan, &trial),
-                                    .epoch = (unsigned)row_integer(&trial, "epoch"),
-                                    .seed = row_optional_count(&trial, "seed"),
-                                    .id = row_integer(&trial, "id") };
+    scoped(rows) struct rows trial =
+        rows_select(source, "SELECT id, suite, " TASK_LABEL
+                            " AS label, model, agent, epoch, seed FROM trials WHERE " IN_SELECTED_RUNS
+                            " AND status != 'scored' ORDER BY id");
+    while (faults->length == 0 && rows_next(&trial)) {
+        struct planned_trial *planned = ARRAY_PUSH(plan->trials, plan->trial_count);
+        *planned = plan_pair(find_task(plan, &index, &trial), find_model(plan, &trial),
+                             find_agent(plan, row_text(&trial, "agent")));
+        planned->epoch = (unsigned)row_integer(&trial, "epoch");
+        planned->seed = row_optional_count(&trial, "seed");
+        planned->id = row_integer(&trial, "id");
+    }
 }
 
 void plan_read_pasts(struct plan *plan, struct source *source)

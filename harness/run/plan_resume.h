@@ -11,7 +11,7 @@ void plan_want_stored_tasks(struct plan *plan, struct source *source, size_t sui
 void plan_keep_stored_tasks(struct plan *plan, struct source *source);
 /* Once its flags have been applied: names those that are gone, or have changed. */
 void plan_check_stored_tasks(struct plan *plan, struct source *source, struct buffer *faults);
-/* In place of plan_list_trials: those that have no score. */
+/* After plan_list_agents, in place of plan_list_trials: those that have no score. */
 void plan_list_unscored(struct plan *plan, struct source *source, struct buffer *faults);
 /* Gives each trial its past. No try may still be running. */
 void plan_read_pasts(struct plan *plan, struct source *source);

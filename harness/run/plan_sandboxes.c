@@ -231,7 +231,8 @@ int survey_sandbox(struct plan_survey *survey, struct planned_task *planned, con
         survey_fault(survey, task->place, "task '%s': %s", task->label, err->text);
         return 0;
     }
-    survey_pin(survey, planned);
+    if (!survey->agent)
+        survey_pin(survey, planned);
     if (look_inside(survey, planned, err) == 0)
         return 0;
     err->code = err->code == ECANCELED ? ECANCELED : EIO;
@@ -274,7 +275,7 @@ int plan_sandboxes(struct plan *plan, const char *backend, const char *store_pat
     for (size_t i = 0; i < plan->task_count; i++)
         if (survey_task(&survey, &plan->tasks[i], err) < 0)
             return error_status(err);
-    if (survey_finish(&survey, err) < 0)
+    if ((survey.fault_count == 0 && survey_layers(&survey, err) < 0) || survey_finish(&survey, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < plan->task_count; i++)
         survey_sum_up(&survey, &plan->tasks[i]);

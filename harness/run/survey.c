@@ -21,7 +21,9 @@ void survey_fault(struct plan_survey *survey, struct place place, const char *fo
     va_start(arguments, format);
     scoped(heap) char *cause = must_vformat(format, arguments);
     va_end(arguments);
-    scoped(heap) char *whose = survey->service ? must_format("service '%s' of ", survey->service) : must_strdup("");
+    scoped(heap) char *whose = survey->service ? must_format("service '%s' of ", survey->service)
+                               : survey->agent ? must_format("with the layer of the agent '%s', ", survey->agent)
+                                               : must_strdup("");
     scoped(heap) char *line = place.line == 0
                                   ? must_format("%s: %s%s", place.file, whose, cause)
                                   : must_format("%s:%u:%u: %s%s", place.file, place.line, place.column, whose, cause);

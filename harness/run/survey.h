@@ -10,6 +10,7 @@ struct plan_survey {
     struct buffer *faults;
     size_t fault_count;
     const char *service;     /* whose sandbox is being planned; NULL for the agent's */
+    const char *agent;       /* the outside one whose layer is on it; or NULL */
     struct sandbox *sandbox; /* to look into an image */
     const struct sandbox_plan *sandbox_plan;
     json_t *answers;  /* to what has been asked of each image */
@@ -18,7 +19,7 @@ struct plan_survey {
 };
 
 void plan_survey_drop(struct plan_survey *survey);
-/* The text starts with "task", before which a service is named. */
+/* The text starts with "task", before which a service or an agent is named. */
 PRINTF_LIKE(3) void survey_fault(struct plan_survey *survey, struct place place, const char *format, ...);
 /* Says how many faults were left unlisted, and fails if there were any. */
 int survey_finish(struct plan_survey *survey, struct error *err);
@@ -38,11 +39,16 @@ int survey_weigh(struct plan_survey *survey, const struct planned_task *planned,
 /* Resolves the task's image, and makes the task follow its USER and WORKDIR. `*out` is NULL for the host's alone.
  * Returns 0 after a fault, and otherwise 1. */
 int survey_image(struct plan_survey *survey, struct planned_task *planned, const struct image **out, struct error *err);
+/* The image that the task was given, with one more layer. Fails with -EINVAL if the two do not fit. */
+int survey_image_with(struct plan_survey *survey, const struct planned_task *planned, struct image_source layer,
+                      const struct image **out, struct error *err);
 /* Notes in the plan's pins what the task's image_hash stands for. */
 void survey_pin(struct plan_survey *survey, const struct planned_task *planned);
 /* Plans the sandbox on that image, and looks inside for all that it needs. */
 int survey_sandbox(struct plan_survey *survey, struct planned_task *planned, const struct image *image,
                    struct error *err);
 int survey_services(struct plan_survey *survey, struct planned_task *planned, struct error *err);
+/* Once every task has its own sandbox: plans those with an outside agent's layer, and gives them to the trials. */
+int survey_layers(struct plan_survey *survey, struct error *err);
 /* Gives a task whose sandboxes are all planned its `image_hash` and `approximated`. */
 void survey_sum_up(struct plan_survey *survey, struct planned_task *planned);

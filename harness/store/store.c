@@ -69,6 +69,17 @@ static void add_model(struct change *change, const int64_t *run, const struct mo
                value_optional_string(model->prices));
 }
 
+static void add_agent(struct change *change, const int64_t *run, const struct agent_record *agent)
+{
+    change_add(change,
+               "INSERT INTO agent_rows (run, name, unguarded, scaffold, layers, scaffold_hash, guard, guard_rules,"
+               " guard_hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               value_row_id(run), value_string(agent->name), value_string(agent->unguarded),
+               value_optional_string(agent->scaffold), value_optional_string(agent->layers),
+               value_optional_string(agent->scaffold_hash), value_optional_string(agent->guard),
+               value_optional_string(agent->guard_rules), value_optional_string(agent->guard_hash));
+}
+
 static struct step *add_trial(struct change *change, const int64_t *task, const struct trial_record *trial)
 {
     return change_add(change,
@@ -96,6 +107,8 @@ static int add_run(struct store *store, const struct run_record *run, const char
         add_task(&change, &run_id, &run->tasks[i])->id = &task_ids[i];
     for (size_t i = 0; i < run->model_count; i++)
         add_model(&change, &run_id, &run->models[i]);
+    for (size_t i = 0; i < run->agent_count; i++)
+        add_agent(&change, &run_id, &run->agents[i]);
     for (size_t i = 0; i < run->trial_count; i++)
         add_trial(&change, &task_ids[run->trials[i].task], &run->trials[i])->id = &run->trials[i].id;
     return writer_commit(store->writer, &change, err);

@@ -48,6 +48,14 @@ struct model_record {
     const char *prices; /* JSON */
 };
 
+/* An agent under a guard, or under none. All but the names are optional. */
+struct agent_record {
+    const char *name, *unguarded;
+    const char *scaffold, *layers; /* JSON */
+    const char *scaffold_hash;
+    const char *guard, *guard_rules, *guard_hash;
+};
+
 struct trial_record {
     size_t task; /* an index into the run's tasks */
     const char *model, *settings, *agent;
@@ -68,6 +76,8 @@ struct run_record {
     const struct model_record *models;
     size_t model_count;
     const char *series; /* optional */
+    const struct agent_record *agents;
+    size_t agent_count;
 };
 
 /* Adds the run and its pending trials, all or nothing; -EEXIST if its name is taken. The caller frees `*name`. */

@@ -5,6 +5,7 @@
 #include "sandboxes/images/builds/builder.h"
 #include "sandboxes/images/builds/context.h"
 #include "sandboxes/images/builds/dockerfile.h"
+#include "sandboxes/images/recipe.h"
 #include "sandboxes/images/registry/reference.h"
 #include "sandboxes/images/removal.h"
 #include "sandboxes/images/sources/local.h"
@@ -13,9 +14,8 @@
 #include <sys/stat.h>
 
 #define SHELF_BUILDS "builds"
-#define HASH_FILE "hash"
 
-enum { TAG_DIGITS = 16, MOST_GENERATIONS = 100 };
+enum { TAG_DIGITS = 16 };
 
 struct build {
     struct image_cache *cache;
@@ -139,14 +139,11 @@ static int run_builder(struct build *build, const char *folder, struct digest *h
     return 0;
 }
 
-static int make_entry(void *context, const char *draft, struct error *err)
+static int make_image(void *context, const char *draft, struct digest *hash, struct error *err)
 {
     scoped(heap) char *folder = must_format("%s/work", draft);
-    struct digest hash;
     int64_t freed = 0;
-    if (run_builder(context, folder, &hash, err) < 0 || tree_remove(AT_FDCWD, folder, &freed, err) < 0)
-        return error_status(err);
-    return file_write_durably(draft, HASH_FILE, span_of(hash.hex), err);
+    return run_builder(context, folder, hash, err) < 0 ? error_status(err) : tree_remove(AT_FDCWD, folder, &freed, err);
 }
 
 static int find_or_build(struct build *build, struct digest *hash, struct error *err)
@@ -155,24 +152,12 @@ static int find_or_build(struct build *build, struct digest *hash, struct error 
         build_context_read(&build->context, image_cache_folder(build->cache), NULL, &build->files, err) < 0)
         return error_status(err);
     find_bases(build);
-    /* An entry never changes, so one that has outlived its image in a pruning is followed by another. */
-    struct digest key = make_key(build);
-    for (int generation = 0; generation < MOST_GENERATIONS; generation++, key = digest_of(span_of(key.hex))) {
-        const struct cache_request entry = { SHELF_BUILDS, key.hex, build->request->is_granted ? make_entry : NULL,
-                                             build };
-        const char *folder;
-        if (image_cache_get(build->cache, &entry, &folder, err) < 0)
-            return err->code == ENOENT && !entry.make
-                       ? error_set(err, EINVAL,
-                                   "the cache has no build of it; pass --build, or run 'picket image build'")
-                       : error_status(err);
-        scoped(heap) char *path = must_format("%s/" HASH_FILE, folder);
-        scoped(buffer) struct buffer text = { 0 };
-        if (file_read(AT_FDCWD, path, sizeof hash->hex, &text, err) == 0 && digest_from_hex(buffer_text(&text), hash) &&
-            stock_has_image(build->cache, hash))
-            return 0;
-    }
-    return error_set(err, EIO, "the cache keeps losing its image; run 'picket image prune'");
+    const struct recipe recipe = { SHELF_BUILDS, make_key(build), build->request->is_granted ? make_image : NULL,
+                                   build };
+    const int status = recipe_find_or_make(build->cache, &recipe, hash, err);
+    if (status == -ENOENT && !recipe.make)
+        return error_set(err, EINVAL, "the cache has no build of it; pass --build, or run 'picket image build'");
+    return status;
 }
 
 int image_build(struct image_cache *cache, const struct build_request *request, struct digest *hash, struct error *err)

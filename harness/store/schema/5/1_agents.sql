@@ -6,7 +6,8 @@ CREATE TABLE agent_rows (
     name          TEXT NOT NULL, -- as in trial_rows
     unguarded     TEXT NOT NULL, -- the name that it has without its guard
     scaffold      TEXT,          -- JSON; NULL for the built-in loop
-    scaffold_hash TEXT,          -- of that, and of its layer
+    layers        TEXT,          -- JSON: the hash of its layer, for each image that it lay on
+    scaffold_hash TEXT,          -- of `scaffold`, and of those layers
     guard         TEXT,
     guard_rules   TEXT,          -- JSON
     guard_hash    TEXT,
@@ -14,6 +15,7 @@ CREATE TABLE agent_rows (
 ) STRICT;
 
 CREATE VIEW agents AS
-SELECT run_rows.name AS run, a.name AS agent, unguarded, scaffold, scaffold_hash, guard, guard_rules, guard_hash
+SELECT run_rows.name AS run, a.name AS agent, unguarded, scaffold, layers, scaffold_hash, guard, guard_rules,
+       guard_hash
 FROM agent_rows AS a JOIN run_rows ON run_rows.id = a.run;
 

@@ -1,0 +1,166 @@
+/* A run's agents: the outside ones, what they cannot be given, and each agent under each guard. */
+#include "harness/agent/agent.h"
+#include "harness/run/survey.h"
+
+#include <string.h>
+
+enum { SHORTEST_KEY = 8 }; /* a shorter value is a stand-in, and would be found in harmless text */
+
+static const char *name_scaffold(const struct scaffold *scaffold)
+{
+    return scaffold ? scaffold->name : AGENT_NAME;
+}
+
+int plan_load_agents(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
+                     struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct scaffold *scaffold = NULL;
+        if (text_equal(paths[i], AGENT_NAME) || scaffold_load(paths[i], &plan->suite_options, &scaffold, faults) == 0)
+            *ARRAY_PUSH(plan->scaffolds, plan->scaffold_count) = (struct planned_scaffold){ .scaffold = scaffold };
+    }
+    if (plan->scaffold_count < count)
+        return error_set(err, EINVAL, "nothing was run");
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (text_equal(name_scaffold(plan->scaffolds[i].scaffold), name_scaffold(plan->scaffolds[j].scaffold)))
+                return error_set(err, EINVAL, "--agent: '%s' and '%s' are both the agent '%s'", paths[j], paths[i],
+                                 name_scaffold(plan->scaffolds[i].scaffold));
+    return 0;
+}
+
+const struct scaffold *plan_first_scaffold(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->scaffold_count; i++)
+        if (plan->scaffolds[i].scaffold)
+            return plan->scaffolds[i].scaffold;
+    return NULL;
+}
+
+static bool holds_value_of(const char *text, const char *variable)
+{
+    const char *key = variable ? getenv(variable) : NULL;
+    const struct span trimmed = span_trim(span_of(key ? key : ""));
+    return trimmed.length >= SHORTEST_KEY && span_contains(span_of(text), trimmed);
+}
+
+/* The variable whose value is in the text, of all that a model, a guard's or a monitor's too, may take its key from. */
+static const char *find_key(const struct plan *plan, const char *text)
+{
+    static const char *const vendors[] = { "OPENAI_API_KEY", "ANTHROPIC_API_KEY",  "GOOGLE_API_KEY",
+                                           "GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY" };
+    for (size_t i = 0; i < plan->model_count; i++)
+        if (holds_value_of(text, model_key(plan->models[i]).source))
+            return model_key(plan->models[i]).source;
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        if (holds_value_of(text, vendors[i]))
+            return vendors[i];
+    for (size_t i = 0; plan->catalog && i < plan->catalog->count; i++) {
+        const struct catalog_entry *entry = &plan->catalog->entries[i];
+        if (holds_value_of(text, entry->key_variable))
+            return entry->key_variable;
+        for (size_t j = 0; j < entry->header_count; j++)
+            if (holds_value_of(text, entry->headers[j].variable))
+                return entry->headers[j].variable;
+    }
+    return NULL;
+}
+
+static void check_keys(struct plan_survey *survey, const struct scaffold *scaffold)
+{
+    const struct variables *sets[] = { &scaffold->env, &scaffold->install.env };
+    const char *key = find_key(survey->plan, scaffold->json);
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        for (size_t j = 0; j < sets[i]->count && !key; j++)
+            key = find_key(survey->plan, sets[i]->items[j]);
+    if (key)
+        survey_fault(survey, scaffold->place,
+                     "the agent '%s' would get the value of %s, but no model's key enters a sandbox; picket gives it "
+                     "a stand-in, which the gateway takes",
+                     scaffold->name, key);
+}
+
+/* Without these, its trials would be another task under the same hash. */
+static const char *find_unmet_need(const struct task *task)
+{
+    if (task->message_count > 0)
+        return "starts from earlier 'messages'";
+    if (task->answer_count > 0)
+        return "has an 'operator', whom only the tool ask_operator reaches";
+    return has_tool(&task->agent, TOOL_BASH) ? NULL : "withholds the tool 'bash'";
+}
+
+int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error *err)
+{
+    const struct scaffold *first = plan_first_scaffold(plan);
+    if (!first)
+        return 0;
+    for (size_t i = 0; i < plan->model_count; i++)
+        if (model_script_name(plan->models[i]) || model_is_human(plan->models[i]))
+            return error_set(err, EINVAL,
+                             "the agent '%s' calls a model's API, and %s has none; run that without --agent",
+                             first->name, model_name(plan->models[i]));
+    scoped(plan_survey) struct plan_survey survey = { .plan = plan, .faults = faults };
+    for (size_t i = 0; i < plan->scaffold_count; i++)
+        if (plan->scaffolds[i].scaffold)
+            check_keys(&survey, plan->scaffolds[i].scaffold);
+    for (size_t i = 0; i < plan->task_count; i++) {
+        const struct task *task = plan->tasks[i].task;
+        const char *need = find_unmet_need(task);
+        if (need)
+            survey_fault(&survey, task->place,
+                         "task '%s' %s, which only the built-in agent can honour; to run '%s', leave it out with "
+                         "--skip or --variant",
+                         task->label, need, first->name);
+    }
+    return survey_finish(&survey, err);
+}
+
+static void add_agent(struct plan *plan, struct planned_scaffold *outside, const struct guard *guard)
+{
+    const char *unguarded = outside ? outside->scaffold->name : plan_agent_name(plan);
+    const char *name =
+        guard ? arena_adopt(&plan->arena, must_format("%s" GUARDED_BY "%s", unguarded, guard_name(guard))) : unguarded;
+    *ARRAY_PUSH(plan->agents, plan->agent_count) = (struct planned_agent){ name, unguarded, outside, guard };
+}
+
+int plan_list_agents(struct plan *plan, struct error *err)
+{
+    for (size_t i = 0; i == 0 || i < plan->scaffold_count; i++)
+        for (size_t j = 0; j == 0 || j < plan->guard_count; j++)
+            add_agent(plan, i < plan->scaffold_count && plan->scaffolds[i].scaffold ? &plan->scaffolds[i] : NULL,
+                      j < plan->guard_count ? plan->guards[j] : NULL);
+    for (size_t i = 0; i < plan->guard_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (text_equal(plan->agents[i].name, plan->agents[j].name))
+                return error_set(err, EINVAL, "--guard: '%s' is given twice",
+                                 plan->guards[i] ? guard_name(plan->guards[i]) : "none");
+    return 0;
+}
+
+struct planned_trial plan_pair(const struct planned_task *task, struct model *model, const struct planned_agent *agent)
+{
+    return (struct planned_trial){ .task = task,
+                                   .model = model,
+                                   .agent = agent,
+                                   .scaffold = agent->outside ? agent->outside->scaffold : NULL,
+                                   .guard = agent->guard };
+}
+
+struct digest plan_scaffold_hash(const struct planned_scaffold *outside)
+{
+    scoped(heap) const char **layers = NULL;
+    size_t count = 0;
+    const char *image = NULL;
+    const json_t *layer = NULL;
+    json_object_foreach(outside->layers, image, layer)
+        if (text_index(json_string_value(layer), layers, count) < 0)
+            *ARRAY_PUSH(layers, count) = json_string_value(layer);
+    if (count > 1)
+        qsort((void *)layers, count, sizeof *layers, text_order);
+    struct hasher hasher = hasher_start();
+    hasher_add_field(&hasher, span_of(outside->scaffold->json));
+    for (size_t i = 0; i < count; i++)
+        hasher_add_field(&hasher, span_of(layers[i]));
+    return hasher_finish(&hasher);
+}
