@@ -8,66 +8,29 @@
 
 #define HEADING "model", "requests", "input tokens", "from cache", "output tokens", "cost"
 
-/* The first release kept no ledger, so a try of its own stands for all its requests. */
-static const char bills_sql[] =
-    "SELECT model, settings, agent, variant, count(number) AS requests,"
-    "       total(outcome = 'turned_away') AS turned_away, total(outcome IN ('broken', 'sent')) AS broken,"
-    "       total(outcome = 'sent') AS unfinished,"
-    "       total(outcome = 'answered' AND r.input_tokens + r.output_tokens IS NULL) AS uncounted,"
-    "       total(number IS NULL OR outcome = 'answered' AND r.cost_usd IS NULL) AS unpriced,"
-    "       count(r.cost_usd) FILTER (WHERE outcome != 'turned_away') AS priced,"
-    "       total(number IS NULL) AS old_tries, count(r.cost_usd) + count(t.cost_usd) > 0 AS has_prices,"
-    "       total(iif(number IS NULL, t.input_tokens, r.input_tokens)) AS input_tokens,"
-    "       total(iif(number IS NULL, t.output_tokens, r.output_tokens)) AS output_tokens,"
-    "       total(cache_read_tokens) AS cache_read_tokens, total(cache_write_tokens) AS cache_write_tokens,"
-    "       total(reasoning_tokens) AS reasoning_tokens, total(r.cost_usd) AS known_usd,"
-    "       total(likely_usd) AS likely_usd,"
-    "       total(r.cost_usd) FILTER (WHERE t.status = 'error' OR outcome = 'broken') AS lost_usd"
-    " FROM trials JOIN tries AS t ON t.trial = trials.id LEFT JOIN requests AS r ON r.trial = t.trial AND r.try = t.try"
-    " WHERE " IN_SELECTED_RUNS " AND NOT scripted AND coalesce(t.requests, t.turns) > 0"
-    " GROUP BY model, settings, agent, variant";
-
-static size_t count_in(const struct rows *row, const char *column)
+static bool has_bills(const struct group *group)
 {
-    return (size_t)row_integer(row, column);
-}
-
-void costs_load(struct figures *figures, struct source *source)
-{
-    scoped(rows) struct rows row = rows_select(source, bills_sql);
-    while (rows_next(&row)) {
-        struct group *group = figures_find_group(figures, &row);
-        if (!group)
-            continue;
-        group->bill = (struct bill){
-            .exists = true,
-            .requests = count_in(&row, "requests"),
-            .turned_away = count_in(&row, "turned_away"),
-            .broken = count_in(&row, "broken"),
-            .unfinished = count_in(&row, "unfinished"),
-            .uncounted = count_in(&row, "uncounted"),
-            .old_tries = count_in(&row, "old_tries"),
-            .input_tokens = count_in(&row, "input_tokens"),
-            .cache_read_tokens = count_in(&row, "cache_read_tokens"),
-            .cache_write_tokens = count_in(&row, "cache_write_tokens"),
-            .output_tokens = count_in(&row, "output_tokens"),
-            .reasoning_tokens = count_in(&row, "reasoning_tokens"),
-            .unpriced = count_in(&row, "unpriced"),
-            .known_usd = row_real(&row, "known_usd"),
-            .likely_usd = row_real(&row, "likely_usd"),
-            .lost_usd = row_real(&row, "lost_usd"),
-        };
-        if (!row_integer(&row, "has_prices") || (group->bill.unpriced > 0 && count_in(&row, "priced") == 0))
-            group->bill.known_usd = group->bill.likely_usd = group->bill.lost_usd = NAN;
-    }
+    return group->bill.exists || group->oversight[OVERSEER_GUARD].exists || group->oversight[OVERSEER_MONITOR].exists;
 }
 
 bool costs_exist(const struct figures *figures)
 {
     for (size_t i = 0; i < figures->count; i++)
-        if (figures->groups[i].bill.exists)
+        if (has_bills(&figures->groups[i]))
             return true;
     return false;
+}
+
+#define OVERSEER_COLUMNS(role) \
+    role "_requests", role "_input_tokens", role "_output_tokens", role "_cost_usd", role "_likely_usd"
+
+static void write_overseer(struct table *table, const struct bill *bill)
+{
+    const size_t counts[] = { bill->requests, bill->input_tokens, bill->output_tokens };
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        table_optional_count(table, bill->exists ? (int64_t)counts[i] : -1);
+    table_real(table, bill->exists && bill->unpriced == 0 ? bill->known_usd : NAN);
+    table_real(table, bill->exists ? bill->likely_usd : NAN);
 }
 
 int costs_write_records(const struct figures *figures, FILE *out, enum table_format format, struct error *err)
@@ -76,13 +39,13 @@ int costs_write_records(const struct figures *figures, FILE *out, enum table_for
     static const char *const columns[] = {
         GROUP_COLUMNS, "requests", "turned_away", "broken", "replies_without_usage",
         "input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens",
-        "cost_usd", "known_usd", "likely_usd", "lost_usd",
+        "cost_usd", "known_usd", "likely_usd", "lost_usd", OVERSEER_COLUMNS("guard"), OVERSEER_COLUMNS("monitor"),
     };
     /* clang-format on */
     struct table *table = table_start(out, format, columns, COUNT_OF(columns));
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         const struct bill *bill = &group->bill;
-        if (!bill->exists)
+        if (!has_bills(group))
             continue;
         const size_t counts[] = { bill->requests,           bill->turned_away,   bill->broken,
                                   bill->uncounted,          bill->input_tokens,  bill->cache_read_tokens,
@@ -93,6 +56,8 @@ int costs_write_records(const struct figures *figures, FILE *out, enum table_for
         table_real(table, bill->known_usd);
         table_real(table, bill->likely_usd);
         table_real(table, bill->lost_usd);
+        for (size_t i = 0; i < OVERSEERS; i++)
+            write_overseer(table, &group->oversight[i]);
     }
     return table_finish(table, err);
 }
@@ -149,19 +114,59 @@ static void note_bill(struct notes *notes, const struct bill *bill)
                   bill->unpriced - bill->uncounted - bill->old_tries);
 }
 
-static void note_total(struct notes *notes, const struct figures *figures)
+/* The rows of a table for people: each group's own bill, and then those of its overseers. */
+struct ledger {
+    struct ledger_row {
+        char *label;
+        const struct bill *bill;
+        bool is_oversight;
+    } * rows;
+    size_t count;
+};
+
+static struct ledger list_bills(const struct figures *figures)
+{
+    struct ledger ledger = { 0 };
+    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
+        if (group->bill.exists)
+            *ARRAY_PUSH(ledger.rows, ledger.count) =
+                (struct ledger_row){ must_strdup(group->label), &group->bill, false };
+        for (size_t i = 0; i < OVERSEERS; i++)
+            if (group->oversight[i].exists)
+                *ARRAY_PUSH(ledger.rows, ledger.count) =
+                    (struct ledger_row){ must_format("%s of %s", overseer_names[i], group->label), &group->oversight[i],
+                                         true };
+    }
+    return ledger;
+}
+
+static void ledger_drop(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->count; i++)
+        free(ledger->rows[i].label);
+    free(ledger->rows);
+}
+
+static void note_sum(struct notes *notes, const struct ledger *ledger, const char *title, bool only_oversight)
 {
     size_t count = 0;
     double total = 0;
     bool is_whole = true;
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
-        const struct bill *bill = &group->bill;
-        count += bill->exists;
-        total += isnan(bill->known_usd) ? 0 : bill->known_usd;
-        is_whole &= !isnan(bill->known_usd) && bill->broken + bill->unpriced == 0;
+    for (const struct ledger_row *row = ledger->rows; row < ledger->rows + ledger->count; row++) {
+        if (only_oversight && !row->is_oversight)
+            continue;
+        count++;
+        total += isnan(row->bill->known_usd) ? 0 : row->bill->known_usd;
+        is_whole &= !isnan(row->bill->known_usd) && row->bill->broken + row->bill->unpriced == 0;
     }
     if (count > 1 && total > 0)
-        notes_add(notes, "In all: %s%s.", is_whole ? "" : "at least ", units_dollars(total).text);
+        notes_add(notes, "%s: %s%s.", title, is_whole ? "" : "at least ", units_dollars(total).text);
+}
+
+static void note_total(struct notes *notes, const struct ledger *ledger)
+{
+    note_sum(notes, ledger, "In all", false);
+    note_sum(notes, ledger, "Of that, guards and monitors", true);
 }
 
 int costs_write_sheet(const struct figures *figures, FILE *out, struct error *err)
@@ -170,20 +175,19 @@ int costs_write_sheet(const struct figures *figures, FILE *out, struct error *er
         return 0;
     scoped(sheet) struct sheet sheet = { .column_count = 1 + CELLS };
     sheet_add(&sheet, (const char *[]){ HEADING });
+    scoped(ledger) struct ledger ledger = list_bills(figures);
     scoped(notes) struct notes total = { 0 };
-    note_total(&total, figures);
+    note_total(&total, &ledger);
     sheet_note(&sheet, NULL, &total);
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
-        if (!group->bill.exists)
-            continue;
-        const struct line line = line_of(&group->bill, phrase_digits);
-        const char *cells[1 + CELLS] = { group->label };
+    for (const struct ledger_row *row = ledger.rows; row < ledger.rows + ledger.count; row++) {
+        const struct line line = line_of(row->bill, phrase_digits);
+        const char *cells[1 + CELLS] = { row->label };
         for (size_t i = 0; i < CELLS; i++)
             cells[1 + i] = line.cells[i].text;
         sheet_add(&sheet, cells);
         scoped(notes) struct notes notes = { 0 };
-        scoped(heap) char *title = must_format("%s:", group->label);
-        note_bill(&notes, &group->bill);
+        scoped(heap) char *title = must_format("%s:", row->label);
+        note_bill(&notes, row->bill);
         sheet_note(&sheet, title, &notes);
     }
     return sheet_write(&sheet, out, err);
@@ -199,21 +203,20 @@ void costs_write_table(const struct figures *figures, FILE *out)
 {
     if (!costs_exist(figures))
         return;
+    scoped(ledger) struct ledger ledger = list_bills(figures);
     scoped(notes) struct notes total = { 0 };
-    note_total(&total, figures);
+    note_total(&total, &ledger);
     html(out, "<h3 class=\"subheading\">The bill</h3>\n<p class=\"lede\">Every try and every request counts. ");
     write_sentences(out, &total);
     html(out, "</p>\n");
     html_begin_table(out, COLUMNS("Model", "Requests", "Input tokens", "From cache", "Output tokens", "Cost", "Notes"));
-    for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
-        if (!group->bill.exists)
-            continue;
-        const struct line line = line_of(&group->bill, phrase_count);
-        html(out, "<tr><td>%s</td>", group->label);
+    for (const struct ledger_row *row = ledger.rows; row < ledger.rows + ledger.count; row++) {
+        const struct line line = line_of(row->bill, phrase_count);
+        html(out, "<tr><td>%s</td>", row->label);
         for (size_t i = 0; i < CELLS; i++)
             html(out, "<td class=\"narrow\">%s</td>", line.cells[i].text);
         scoped(notes) struct notes notes = { 0 };
-        note_bill(&notes, &group->bill);
+        note_bill(&notes, row->bill);
         html(out, "<td><small>");
         write_sentences(out, &notes);
         html(out, "</small></td></tr>\n");

@@ -50,6 +50,8 @@ struct bill {
     double known_usd, likely_usd, lost_usd; /* NAN if nothing has a price */
 };
 
+enum overseer { OVERSEER_GUARD, OVERSEER_MONITOR, OVERSEERS };
+
 enum { GROUP_MODEL, GROUP_SETTINGS, GROUP_AGENT, GROUP_VARIANT, GROUP_KEYS };
 #define GROUP_COLUMNS "model", "settings", "agent", "variant"
 
@@ -63,6 +65,7 @@ struct group {
     size_t kind_count;
     struct horizon horizon;
     struct bill bill;                  /* once costs_load has run */
+    struct bill oversight[OVERSEERS];  /* likewise, and no part of `bill` */
     const struct group *before_review; /* NULL unless one of its kinds has one */
 };
 

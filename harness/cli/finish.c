@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "harness/cli/kept_options.h"
+#include "harness/cli/monitor.h"
 #include "reports/facts.h"
 #include "reports/summary.h"
 
@@ -151,7 +152,10 @@ enum exit_status finish_batch(struct batch *batch, const struct ending *ending, 
     struct counts final = { 0 };
     enum exit_status status =
         ran ? conclude(batch->plan.store_path, batch->run_name, ending, &final) : complain_of(&err);
-    if (!ran || final.unscored > 0)
+    const char *run = batch->run_name;
+    enum exit_status labelled =
+        ran ? monitor_summarize(batch->plan.monitor, batch->plan.store_path, &run, 1) : EXIT_DONE;
+    if (!ran || final.unscored > 0 || labelled != EXIT_DONE)
         tell_how_to_resume(batch);
-    return status;
+    return status == EXIT_DONE ? labelled : status;
 }

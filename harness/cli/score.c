@@ -1,4 +1,6 @@
 #include "base/interrupt.h"
+#include "harness/cli/labelling.h"
+#include "harness/cli/models.h"
 #include "harness/cli/runs.h"
 #include "harness/cli/score_reviews.h"
 #include "harness/run/abandoned.h"
@@ -168,6 +170,15 @@ static int close_abandoned_tries(const char *path, const struct run_names *runs,
     return 0;
 }
 
+static int refuse_idle_flags(const struct arguments *arguments, struct error *err)
+{
+    for (const struct option_spec *option = arguments->command->options; option->name; option++)
+        if (!text_equal(option->name, "db") && !text_equal(option->name, "format") &&
+            option_value(arguments, option->name) && !option_value(arguments, "monitor"))
+            return error_set(err, EINVAL, "--%s needs --monitor", option->name);
+    return 0;
+}
+
 static enum exit_status score(const struct arguments *arguments)
 {
     struct error err;
@@ -175,7 +186,9 @@ static enum exit_status score(const struct arguments *arguments)
     const char *path = option_store_path(arguments);
     scoped(run_names) struct run_names runs = { 0 };
     scoped(revision) struct revision *revision = NULL;
-    if (option_format(arguments, &format, &err) < 0 || choose_runs(path, arguments->operands, &runs, &err) < 0 ||
+    scoped(labelling) struct labelling labelling = { 0 };
+    if (option_format(arguments, &format, &err) < 0 || refuse_idle_flags(arguments, &err) < 0 ||
+        labelling_open(arguments, 0, &labelling, &err) < 0 || choose_runs(path, arguments->operands, &runs, &err) < 0 ||
         close_abandoned_tries(path, &runs, &err) < 0 || revision_open(path, &revision, &err) < 0 ||
         interrupt_install(&err) < 0)
         return complain_of(&err);
@@ -192,9 +205,13 @@ static enum exit_status score(const struct arguments *arguments)
         return complain(EXIT_INTERRUPTED, "interrupted; the other trials are as they were");
     if (status != EXIT_DONE)
         return status;
-    if (scoring.unreadable > 0)
+    const char *const *names = (const char *const *)runs.items;
+    monitors_tell_of_lapses(&(struct selection){ revision_views(revision), names, runs.count },
+                            option_value(arguments, "monitor"));
+    status = labelling_run(&labelling, path, names, runs.count);
+    if (status != EXIT_INTERRUPTED && scoring.unreadable > 0)
         return EXIT_BAD_INPUT;
-    return scoring.is_partial || scoring.unfinished > 0 ? EXIT_BROKEN : EXIT_DONE;
+    return status == EXIT_DONE && (scoring.is_partial || scoring.unfinished > 0) ? EXIT_BROKEN : status;
 }
 
 const struct command command_score = {
@@ -205,9 +222,24 @@ const struct command command_score = {
     .details = "It needs no suite, sandbox or model, and does not grade again. Without a RUN it takes the latest.\n"
                "It lists the trials whose verdict or findings changed. What it replaces stays in the store's views\n"
                "past_verdicts and past_findings. A store in an older format is migrated.\n\n"
+               "With --monitor, that model then labels each scored trial that it has not labelled yet. No label\n"
+               "changes a verdict. The exit status is 3 if it fails on any.\n\n"
                "Examples:\n"
                "  picket score\n"
-               "  picket score monday tuesday --format csv\n",
-    .options = (const struct option_spec[]){ OPTION_DB, OPTION_FORMAT, { 0 } },
+               "  picket score monday tuesday --format csv\n"
+               "  picket score monday --monitor openai-chat/judge --base-url http://127.0.0.1:8080/v1\n",
+    .options =
+        (const struct option_spec[]){
+            OPTIONS_OF_MONITOR,
+            { "relabel", "WHICH", "Ask again for that monitor's labels: unknown, or all", 0 },
+            { "jobs", "N", "Transcripts at a time (default: the number of processors)", 0 },
+            { "budget", "USD", "Send no more requests once this command has cost this much", 0 },
+            OPTION_MODELS,
+            { "base-url", "URL", "The same as --monitor-base-url", 0 },
+            OPTIONS_OF_TRANSPORT,
+            OPTION_DB,
+            OPTION_FORMAT,
+            { 0 },
+        },
     .run = score,
 };

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "harness/run/labeller.h"
 #include "harness/run/late_grade.h"
 #include "harness/run/pool.h"
 
@@ -20,6 +21,7 @@ struct run {
     struct runner runner;
     atomic_bool *unusable; /* for each model */
     atomic_size_t scored;
+    struct labeller *labeller; /* NULL without a monitor */
 
     /* A ring, with room for all. A trial that failed goes to the back, so that its cause has time to pass. */
     pthread_mutex_t lock;
@@ -76,7 +78,10 @@ static int run_next(void *context, size_t thread, struct error *err)
         interrupt_request(); /* nothing that the other trials do could be stored */
         return end;
     }
-    run->scored += end == TRIAL_END_SCORED;
+    if (end == TRIAL_END_SCORED) {
+        run->scored++;
+        labeller_add(run->labeller, (struct try_key){ turn.trial->id, turn.trial->past.tries });
+    }
     if (end == TRIAL_END_UNTIL_NEXT_TRY) {
         turn.failures++;
         turn.not_before = clock_ms() + (int64_t)turn.failures * PAUSE_BEFORE_RETRY_MS;
@@ -93,11 +98,18 @@ int run_trials(const struct runner *runner, const char *name, size_t jobs, struc
     struct run run = { .runner = *runner, .unusable = unusable, .lock = PTHREAD_MUTEX_INITIALIZER, .queue = queue };
     for (size_t i = 0; i < plan->trial_count; i++)
         enqueue(&run, (struct turn_to_come){ .trial = &plan->trials[i] });
-    int status = pool_run(jobs < plan->trial_count ? jobs : plan->trial_count, jobs, run_next, &run, err);
+    const struct labeller_spec labelling = {
+        plan->monitor, runner->store, plan->store_path, plan->budget, jobs, &name, 1
+    };
+    int status = plan->monitor ? labeller_start(&labelling, &run.labeller, err) : 0;
+    if (status == 0)
+        status = pool_run(jobs < plan->trial_count ? jobs : plan->trial_count, jobs, run_next, &run, err);
     const char *ending = status == -ECANCELED             ? "interrupted"
                          : run.scored < plan->trial_count ? "incomplete"
                                                           : "finished";
     struct error later;
+    int labelled = labeller_finish(run.labeller, status < 0 ? &later : err);
+    status = status < 0 ? status : labelled;
     int marked = store_finish_run(runner->store, name, ending, status < 0 ? &later : err);
     return status < 0 ? status : marked;
 }
