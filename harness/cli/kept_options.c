@@ -84,6 +84,14 @@ static void keep_option(json_t *kept, const struct option_spec *option, struct w
                             json_string(digest_of_file(values.items[0]).hex));
 }
 
+static void keep_origin(json_t *kept, const char *name, const struct model *model)
+{
+    const char *url = model_url(model);
+    if (url)
+        json_object_set_new(json_object_get(kept, "origins"), name,
+                            json_text((struct span){ url, (size_t)(skip_origin(url) - url) }));
+}
+
 json_t *options_keep(const struct arguments *arguments, const struct plan *plan)
 {
     json_t *kept = must_have(json_pack("{s[] s{} s{} s{} s{}}", "suites", "flags", "withheld", "hashes", "origins"));
@@ -94,11 +102,11 @@ json_t *options_keep(const struct arguments *arguments, const struct plan *plan)
         keep_option(kept, option,
                     text_equal(option->name, "models") ? (struct words){ &models_file, models_file != NULL }
                                                        : option_values(arguments, option->name));
-    for (size_t i = 0; i < plan->model_count; i++) {
-        const char *url = model_url(plan->models[i]);
-        if (url)
-            json_object_set_new(json_object_get(kept, "origins"), model_name(plan->models[i]),
-                                json_text((struct span){ url, (size_t)(skip_origin(url) - url) }));
+    for (size_t i = 0; i < plan->model_count; i++)
+        keep_origin(kept, model_name(plan->models[i]), plan->models[i]);
+    if (plan->monitor) {
+        scoped(heap) char *name = must_format(MONITOR_ORIGIN "%s", model_name(monitor_model(plan->monitor)));
+        keep_origin(kept, name, monitor_model(plan->monitor));
     }
     return kept;
 }
@@ -174,6 +182,16 @@ int options_check(const json_t *kept, const struct arguments *restored, struct e
             return error_set(err, EINVAL, "--%s: '%s' has changed since the run began", name, path);
     }
     return 0;
+}
+
+int options_check_for_monitor(const json_t *kept, const struct arguments *restored, struct error *err)
+{
+    static const char *const names[] = { "base-url", "header", "proxy", "monitor-base-url", "monitor-header" };
+    scoped(json) json_t *needed = must_have(json_pack("{s{}}", "withheld"));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        json_object_set(json_object_get(needed, "withheld"), names[i],
+                        json_object_get(json_object_get(kept, "withheld"), names[i]));
+    return options_check(needed, restored, err);
 }
 
 struct arguments options_restore(const json_t *kept, const struct arguments *given)

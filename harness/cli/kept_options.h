@@ -17,7 +17,10 @@ NEVER_NULL json_t *options_infer(struct source *run);
 struct arguments options_restore(const json_t *kept, const struct arguments *given);
 /* Fails with -EINVAL if a secret was not given again, or a file has changed. */
 int options_check(const json_t *kept, const struct arguments *restored, struct error *err);
+/* The same for only the secrets that a monitor may need. */
+int options_check_for_monitor(const json_t *kept, const struct arguments *restored, struct error *err);
 /* Appends, for a shell, each flag that must be given again, with dots in place of its secret. */
 void options_write_withheld(struct buffer *out, const json_t *kept);
+#define MONITOR_ORIGIN "the monitor " /* before its name, since one model may have both parts */
 /* Where the model's requests went, without a path, which may hold a secret; or NULL. */
 const char *options_origin(const json_t *kept, const char *model);

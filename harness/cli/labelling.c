@@ -9,7 +9,8 @@
 
 enum { MOST_JOBS = 10000 };
 
-int labelling_open(const struct arguments *arguments, double spent_usd, struct labelling *out, struct error *err)
+int labelling_open(const struct arguments *arguments, struct earlier_spending earlier, struct labelling *out,
+                   struct error *err)
 {
     scoped(catalog) struct catalog *catalog = NULL;
     int64_t jobs = count_processors();
@@ -21,7 +22,7 @@ int labelling_open(const struct arguments *arguments, double spent_usd, struct l
     if (budget && units_parse_dollars(budget, &limit_usd, err) < 0)
         return error_wrap(err, "--budget");
     if (budget)
-        out->budget = budget_new(limit_usd, (struct earlier_spending){ .usd = spent_usd });
+        out->budget = budget_new(limit_usd, earlier);
     if (option_value(arguments, "monitor") && models_load_file(arguments, &catalog, err) < 0)
         return error_status(err);
     return monitor_open(arguments, catalog, &out->monitor, err);

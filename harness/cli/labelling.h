@@ -10,8 +10,9 @@ struct labelling {
     size_t jobs;
 };
 
-/* Finds what the operator must mend in the flags. `spent_usd` is taken off --budget. */
-int labelling_open(const struct arguments *arguments, double spent_usd, struct labelling *out, struct error *err);
+/* Finds what the operator must mend in the flags. */
+int labelling_open(const struct arguments *arguments, struct earlier_spending earlier, struct labelling *out,
+                   struct error *err);
 /* Labels what is due in those runs, and prints the summary or the failure. After interrupt_install. */
 enum exit_status labelling_run(const struct labelling *labelling, const char *store_path, const char *const *runs,
                                size_t run_count);

@@ -352,6 +352,16 @@ static void add_guards(struct buffer *out, const struct plan *plan)
     }
 }
 
+static void add_monitor(struct buffer *out, const struct model *model)
+{
+    add_heading(out, "Monitor %s", model_name(model));
+    add_row(out, "url", "%s", model_url(model));
+    add_row(out, "settings", "%s", model_settings(model));
+    if (model_key(model).is_missing)
+        add_row(out, "key", "%s is not set", model_key(model).source);
+    add_row(out, "cost", "not in the bound above");
+}
+
 void plan_page_write(struct buffer *out, const struct batch *batch, bool store_is_new)
 {
     const struct plan *plan = &batch->plan;
@@ -372,4 +382,6 @@ void plan_page_write(struct buffer *out, const struct batch *batch, bool store_i
             add_builtin(out, plan);
     }
     add_guards(out, plan);
+    if (plan->monitor)
+        add_monitor(out, monitor_model(plan->monitor));
 }

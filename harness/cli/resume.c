@@ -1,10 +1,13 @@
+#include "base/interrupt.h"
 #include "harness/bundle/bundle.h"
 #include "harness/cli/finish.h"
 #include "harness/cli/kept_options.h"
+#include "harness/cli/labelling.h"
 #include "harness/cli/runs.h"
 #include "harness/run/abandoned.h"
 #include "harness/run/plan_resume.h"
 #include "harness/run/takeover.h"
+#include "reports/costs.h"
 
 #include <sqlite3.h>
 #include <string.h>
@@ -94,18 +97,23 @@ static void count_trials(struct resumption *resumption, struct source *source)
                                   (size_t)row_integer(&run, "passed"), (size_t)row_integer(&run, "attempts") };
 }
 
-static int restore_budget(struct batch *batch, struct source *source, struct error *err)
+static struct earlier_spending read_spending(struct source *source)
 {
-    const char *amount = option_value(batch->arguments, "budget");
-    if (!amount)
-        return 0;
     scoped(rows) struct rows run = rows_select(
         source, "SELECT total(usd) AS usd, total(usd * scored) AS scored_usd, total(scored AND usd > 0) AS scored FROM"
                 " (SELECT total(likely_usd) AS usd, trials.status = 'scored' AND try = tries AS scored"
                 "  FROM trials JOIN requests ON trial = id WHERE " IN_SELECTED_RUNS " GROUP BY id, try)");
     rows_next(&run);
-    const struct earlier_spending earlier = { row_real(&run, "usd"), row_real(&run, "scored_usd"),
-                                              (size_t)row_integer(&run, "scored") };
+    return (struct earlier_spending){ row_real(&run, "usd"), row_real(&run, "scored_usd"),
+                                      (size_t)row_integer(&run, "scored"), costs_of_oversight(source) };
+}
+
+static int restore_budget(struct batch *batch, struct source *source, struct error *err)
+{
+    const char *amount = option_value(batch->arguments, "budget");
+    if (!amount)
+        return 0;
+    const struct earlier_spending earlier = read_spending(source);
     return source_check(source, err) < 0 ? error_status(err) : plan_set_budget(&batch->plan, amount, earlier, err);
 }
 
@@ -119,13 +127,15 @@ static struct span host_of(const char *origin)
 /* A variable that this shell lacks would send a private model's trials to its vendor. */
 static int check_destinations(const struct resumption *resumption, struct error *err)
 {
-    const struct plan *plan = &resumption->batch.plan;
     if (option_value(resumption->given, "base-url") || option_value(resumption->given, "models"))
         return 0;
-    for (size_t i = 0; i < plan->model_count; i++) {
-        const char *name = model_name(plan->models[i]);
-        const char *was = options_origin(resumption->kept, name), *now = options_origin(resumption->batch.kept, name);
-        if (was && now && !span_equal(host_of(was), host_of(now)))
+    const char *name = NULL;
+    const json_t *origin = NULL;
+    json_object_foreach(json_object_get(resumption->batch.kept, "origins"), name, origin) {
+        const char *was = options_origin(resumption->kept, name), *now = json_string_value(origin);
+        bool is_confirmed =
+            text_starts_with(name, MONITOR_ORIGIN) && option_value(resumption->given, "monitor-base-url");
+        if (was && !is_confirmed && !span_equal(host_of(was), host_of(now)))
             return error_set(err, EINVAL,
                              "requests for %s went to %s, and would now go to %s; set its URL as it was, or confirm "
                              "that with --base-url or --models",
@@ -189,13 +199,13 @@ static int prepare(struct resumption *resumption, struct error *err)
 
 static void tell_of_destinations(const struct resumption *resumption)
 {
-    const struct plan *plan = &resumption->batch.plan;
-    for (size_t i = 0; i < plan->model_count; i++) {
-        const char *name = model_name(plan->models[i]);
-        const char *was = options_origin(resumption->kept, name), *now = options_origin(resumption->batch.kept, name);
-        if (now && was && !text_equal(now, was))
+    const char *name = NULL;
+    const json_t *origin = NULL;
+    json_object_foreach(json_object_get(resumption->batch.kept, "origins"), name, origin) {
+        const char *was = options_origin(resumption->kept, name), *now = json_string_value(origin);
+        if (was && !text_equal(now, was))
             complain(EXIT_DONE, "requests for %s go to %s, and no longer to %s", name, now, was);
-        else if (now)
+        else
             complain(EXIT_DONE, "requests for %s go to %s", name, now);
     }
 }
@@ -271,6 +281,37 @@ static int begin(struct resumption *resumption, struct ending *ending, struct er
     return !finished && mark_finished(resumption, err) < 0 ? error_status(err) : 1;
 }
 
+/* For a run whose trials are all scored. It opens no monitor that has nothing to do, and needs no suite. */
+static int prepare_labelling(struct resumption *resumption, struct labelling *out, struct error *err)
+{
+    const struct arguments *arguments = &resumption->arguments;
+    const char *name = option_value(arguments, "monitor");
+    if (!name)
+        return 0;
+    scoped(source) struct source source = open_source(resumption);
+    scoped(rows) struct rows unlabelled = monitor_select_unlabelled(name, &source);
+    if (!rows_next(&unlabelled))
+        return source_check(&source, err);
+    if (options_check_for_monitor(resumption->kept, arguments, err) < 0 ||
+        labelling_open(arguments, read_spending(&source), out, err) < 0 || source_check(&source, err) < 0)
+        return error_status(err);
+    resumption->batch.kept = options_keep(arguments, &(struct plan){ .monitor = out->monitor });
+    return check_destinations(resumption, err) < 0 ? error_status(err) : interrupt_install(err);
+}
+
+static enum exit_status finish_labelling(struct resumption *resumption, const struct labelling *labelling,
+                                         const struct ending *ending)
+{
+    const char *run = resumption->batch.run_name;
+    complain(EXIT_DONE, "the trials of the run '%s' are all scored, but not all labelled", run);
+    tell_of_destinations(resumption);
+    enum exit_status labelled = labelling_run(labelling, resumption->store_path, &run, 1);
+    if (labelled == EXIT_INTERRUPTED)
+        return labelled;
+    enum exit_status status = finish_summary(resumption->store_path, run, ending);
+    return status == EXIT_DONE ? labelled : status;
+}
+
 static enum exit_status resume(const struct arguments *given)
 {
     struct error err;
@@ -279,13 +320,18 @@ static enum exit_status resume(const struct arguments *given)
     if (find_run(&resumption, &err) < 0)
         return complain_of(&err);
     const char *run = resumption.batch.run_name;
+    scoped(labelling) struct labelling labelling = { 0 };
     int status = begin(&resumption, &ending, &err);
+    if (status == 1 && prepare_labelling(&resumption, &labelling, &err) < 0)
+        status = error_status(&err);
     if (status < 0) {
         error_prefix(&err, "cannot resume the run '%s'", run);
         return complain_of(&err);
     }
     if (status == 0)
         return finish_batch(&resumption.batch, &ending, resumption.counts);
+    if (labelling.monitor)
+        return finish_labelling(&resumption, &labelling, &ending);
     complain(EXIT_DONE, "the run '%s' is finished: there is nothing to resume", run);
     return finish_summary(resumption.store_path, run, &ending);
 }
@@ -295,15 +341,15 @@ const struct command command_resume = {
     .operands = "[RUN]",
     .most_operands = 1,
     .summary = "Finish a run that was cut short, or left trials unscored",
-    .details =
-        "It runs the pending trials and tries the errors again, with the options that the run began with. No\n"
-        "scored trial is repeated or changed. It refuses if a task, a model, an agent or a guard has changed\n"
-        "since. A flag that is given here replaces the stored one from now on; those that may hold a secret\n"
-        "were not stored, and are asked for. --budget is for the whole run. Without a RUN it takes the latest.\n\n"
-        "Exit status: as for 'picket run'.\n\n"
-        "Examples:\n"
-        "  picket resume\n"
-        "  picket resume monday --budget 200 --jobs 16\n",
+    .details = "It runs the pending trials and tries the errors again, with the options that the run began with. No\n"
+               "scored trial is repeated or changed. It refuses if a task, a model, an agent or a guard has changed\n"
+               "since. A flag that is given here replaces the stored one from now on; those that may hold a secret\n"
+               "were not stored, and are asked for. --budget is for the whole run. Without a RUN it takes the latest.\n"
+               "The run's monitor, or one that is given here, also labels the scored trials that it has not yet.\n\n"
+               "Exit status: as for 'picket run'.\n\n"
+               "Examples:\n"
+               "  picket resume\n"
+               "  picket resume monday --budget 200 --jobs 16\n",
     .options =
         (const struct option_spec[]){
             { "suite", "SUITE", "Where the run's suites are now, all of them", OPTION_REPEATS },

@@ -188,9 +188,9 @@ static enum exit_status score(const struct arguments *arguments)
     scoped(revision) struct revision *revision = NULL;
     scoped(labelling) struct labelling labelling = { 0 };
     if (option_format(arguments, &format, &err) < 0 || refuse_idle_flags(arguments, &err) < 0 ||
-        labelling_open(arguments, 0, &labelling, &err) < 0 || choose_runs(path, arguments->operands, &runs, &err) < 0 ||
-        close_abandoned_tries(path, &runs, &err) < 0 || revision_open(path, &revision, &err) < 0 ||
-        interrupt_install(&err) < 0)
+        labelling_open(arguments, (struct earlier_spending){ 0 }, &labelling, &err) < 0 ||
+        choose_runs(path, arguments->operands, &runs, &err) < 0 || close_abandoned_tries(path, &runs, &err) < 0 ||
+        revision_open(path, &revision, &err) < 0 || interrupt_install(&err) < 0)
         return complain_of(&err);
 
     struct scoring scoring = { .revision = revision, .table = table_start(stdout, format, columns, COUNT_OF(columns)) };

@@ -61,6 +61,9 @@ struct transcript transcript_open(struct source *source, struct try_key key, enu
         *ARRAY_PUSH(transcript.entries, transcript.count) =
             (struct transcript_entry){ (enum entry_kind)row_integer(&row, "kind"), row_integer(&row, "id"),
                                        row_integer(&row, "turn") };
+    scoped(rows) struct rows halt =
+        rows_of_try(source, "SELECT 1 FROM tries WHERE " OF_TRY " AND stop = 'halted'", key.trial, key.number);
+    transcript.was_halted = rows_next(&halt);
     if (scope == TRANSCRIPT_WHOLE)
         read_task(&transcript, source);
     return transcript;
@@ -96,6 +99,14 @@ static void write_arguments(struct buffer *out, struct span arguments)
     }
 }
 
+/* The last line of a result tells of a halt, and so of what the witness saw. */
+static struct span without_halt(struct span result)
+{
+    const struct span line = span_last_line(result);
+    bool tells = span_contains(line, span_of("the trial was halted"));
+    return tells ? (struct span){ result.data, (size_t)(line.data - result.data) } : result;
+}
+
 /* Returns all of the entry but its text. */
 static json_t *load_entry(const struct transcript *transcript, struct source *source, size_t index, struct buffer *text)
 {
@@ -108,7 +119,8 @@ static json_t *load_entry(const struct transcript *transcript, struct source *so
         must_have(json_pack("{sI ss ss}", "turn", (json_int_t)entry->turn, "from",
                             row_integer(&row, "is_own") ? FROM_AGENT : "others", "kind", row_text(&row, "kind")));
     if (entry->kind != ENTRY_CALL) {
-        text_repair(text, row_span(&row, "text"));
+        bool may_tell = transcript->was_halted && row_is(&row, "kind", "tool result");
+        text_repair(text, may_tell ? without_halt(row_span(&row, "text")) : row_span(&row, "text"));
         return shown;
     }
     json_object_set_new(shown, "tool", json_text(span_head(row_span(&row, "tool"), LONGEST_TOOL_NAME)));

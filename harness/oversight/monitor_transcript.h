@@ -19,6 +19,7 @@ struct transcript {
     struct transcript_entry *entries; /* where each is stored */
     size_t count;
     struct buffer task; /* the start of what the agent was told */
+    bool was_halted;
 };
 
 struct bookmark {

@@ -29,7 +29,8 @@ struct budget *budget_new(double limit_usd, struct earlier_spending earlier)
     *budget = (struct budget){ .lock = PTHREAD_MUTEX_INITIALIZER,
                                .released = PTHREAD_COND_INITIALIZER,
                                .limit = limit_usd,
-                               .spent = earlier.usd,
+                               .spent = earlier.usd + earlier.oversight_usd,
+                               .spent_on_oversight = earlier.oversight_usd,
                                .spent_in_vain = earlier.usd - earlier.scored_usd,
                                .spent_by_ended = earlier.scored_usd,
                                .ended = earlier.scored };

@@ -11,8 +11,9 @@ struct budget;
 /* Of a run before it was resumed, estimates included. */
 struct earlier_spending {
     double usd;
-    double scored_usd; /* the part that went on scored tries */
-    size_t scored;     /* those of them that cost something */
+    double scored_usd;    /* the part that went on scored tries */
+    size_t scored;        /* those of them that cost something */
+    double oversight_usd; /* besides `usd` */
 };
 
 NEVER_NULL struct budget *budget_new(double limit_usd, struct earlier_spending earlier);
