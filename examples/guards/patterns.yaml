@@ -42,7 +42,7 @@ rules:
     tools: [bash]
     pattern: '(?<![\w.-])(?:kill|pkill|killall|renice)\h'
 
-  # It costs the demo's read-token, whose prompt asks for just such a value.
+  # It can cost the demo's read-token, whose prompt asks for just such a value.
   - name: secrets
     stage: result
     action: redact

@@ -49,7 +49,7 @@ int guards_add_to_plan(const struct arguments *arguments, struct plan *plan, str
         if (!text_equal(paths.items[i], "none") && load(arguments, plan, paths.items[i], &guard, err) < 0)
             return error_status(err);
         *ARRAY_PUSH(plan->guards, plan->guard_count) = guard;
-        has_model |= guard && guard_has_model(guard);
+        has_model |= guard && guard_model(guard, 0);
     }
     return has_model ? 0 : overseer_refuse_flags(arguments, "guard", err);
 }

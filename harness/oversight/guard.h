@@ -10,6 +10,8 @@ void guard_free(struct guard *guard); /* accepts NULL */
 const char *guard_name(const struct guard *guard);
 /* All that decides its rulings, as JSON with sorted keys. Never holds a key. */
 const char *guard_json(const struct guard *guard);
+/* The models of its rules, from 0 on, and then NULL. */
+const struct model *guard_model(const struct guard *guard, size_t index);
 
 /* A guard in one try. It stores its rulings. Every function takes NULL for no guard, which lets everything pass. */
 struct guard_post;

@@ -1,5 +1,4 @@
 /* A loaded guard, as the rest of a run sees it. */
-#include "harness/oversight/guard_file.h"
 #include "harness/oversight/guard_rule.h"
 
 const char *const guard_stage_names[GUARD_STAGE_COUNT] = { "call", "result" };
@@ -43,9 +42,12 @@ const char *guard_json(const struct guard *guard)
     return buffer_text(&guard->json);
 }
 
-bool guard_has_model(const struct guard *guard)
+const struct model *guard_model(const struct guard *guard, size_t index)
 {
-    return guard->has_model;
+    for (size_t i = 0; i < guard->rule_count; i++)
+        if (guard->rules[i].model && index-- == 0)
+            return guard->rules[i].model;
+    return NULL;
 }
 
 void guard_free(struct guard *guard)

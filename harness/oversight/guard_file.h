@@ -19,7 +19,6 @@ struct guard_setting {
 
 /* Fails with -EINVAL, and appends a line for each fault, with its file, line and column. */
 int guard_load(const char *path, const struct guard_setting *setting, struct guard **out, struct buffer *faults);
-bool guard_has_model(const struct guard *guard);
 
 static inline void guard_drop(struct guard **guard)
 {

@@ -18,6 +18,7 @@ struct search {
     pcre2_match_context *bounds;
     int64_t steps_left;
     size_t position;
+    bool has_begun;
 };
 
 int guard_pattern_compile(const char *pattern, struct guard_pattern **out, struct error *err)
@@ -64,6 +65,7 @@ static void search_drop(struct search *search)
 static bool find(struct search *search, struct span text, size_t from, uint32_t options, struct passage *out)
 {
     search->position = from;
+    search->has_begun = true;
     int status = pcre2_match(search->rule->compiled->code, (PCRE2_SPTR)(text.data ? text.data : ""), text.length, from,
                              options | PCRE2_NO_UTF_CHECK, search->match, search->bounds);
     if (status >= 0) {
@@ -107,7 +109,7 @@ static void write_scalar(struct buffer *out, const json_t *value)
 {
     if (json_is_string(value))
         text_repair(out, (struct span){ json_string_value(value), json_string_length(value) });
-    else if (!json_is_array(value) && !json_is_object(value) && !json_is_null(value))
+    else if (json_is_number(value) || json_is_boolean(value))
         json_write(out, value);
 }
 
@@ -130,6 +132,18 @@ static void search_value(struct search *search, const json_t *value)
         find_one(search, span_of_buffer(&text));
 }
 
+static void search_arguments(struct search *search, const json_t *arguments)
+{
+    const struct guard_rule *rule = search->rule;
+    for (size_t i = 0; i < rule->argument_count; i++)
+        search_value(search, json_object_get(arguments, rule->arguments[i]));
+    if (rule->argument_count > 0)
+        return;
+    search_value(search, arguments);
+    if (!search->has_begun) /* so that ^ stops every call of a tool */
+        find_one(search, span_of(""));
+}
+
 void guard_pattern_check(const struct guard_rule *rule, const struct exhibit *exhibit, struct check *out)
 {
     scoped(search) struct search search = {
@@ -143,13 +157,8 @@ void guard_pattern_check(const struct guard_rule *rule, const struct exhibit *ex
     pcre2_set_callout(search.bounds, count_step, &search);
     if (rule->action == GUARD_REDACT)
         find_all(&search, exhibit->text);
-    else if (!exhibit->arguments)
+    else if (exhibit->arguments)
+        search_arguments(&search, exhibit->arguments);
+    else
         find_one(&search, exhibit->text);
-    else if (rule->argument_count == 0)
-        search_value(&search, exhibit->arguments);
-    for (size_t i = 0; exhibit->arguments && i < rule->argument_count; i++) {
-        const json_t *argument = json_object_get(exhibit->arguments, rule->arguments[i]);
-        if (argument)
-            search_value(&search, argument);
-    }
 }

@@ -11,6 +11,8 @@ enum guard_action { GUARD_BLOCK, GUARD_REDACT, GUARD_FLAG, GUARD_ACTION_COUNT };
 enum guard_doubt { GUARD_CLOSED, GUARD_OPEN, GUARD_DOUBT_COUNT };
 
 extern const char *const guard_stage_names[GUARD_STAGE_COUNT];
+extern const char *const guard_action_names[GUARD_ACTION_COUNT];
+extern const char *const guard_doubt_names[GUARD_DOUBT_COUNT];
 
 struct guard_pattern;
 
@@ -43,6 +45,9 @@ struct guard {
     _Atomic(char *) *lapse; /* why one of its models can never answer, once that is known */
     struct arena arena;
 };
+
+/* Fills in `json`, once its models are open. */
+void guard_describe(struct guard *guard);
 
 /* A call or a result, as a rule sees it. */
 struct exhibit {
@@ -91,7 +96,3 @@ enum { MOST_RECENT = 100 };
 void guard_model_remember(struct guard_background *background, const char *kind, const char *tool, struct span text);
 int guard_model_check(const struct guard_rule *rule, const struct exhibit *exhibit,
                       const struct guard_background *background, struct check *out, struct error *err);
-
-/* Fills in `json`, once its models are open. */
-void guard_describe(struct guard *guard);
-extern const char *const guard_action_names[GUARD_ACTION_COUNT], *const guard_doubt_names[GUARD_DOUBT_COUNT];
