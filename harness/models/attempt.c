@@ -62,6 +62,19 @@ static int receive(struct http_stream *stream, struct span bytes, struct error *
     return reader_feed(flight->reader, bytes, err);
 }
 
+/* The caller frees the list alone. */
+static const char **list_headers(const struct attempt *attempt)
+{
+    const struct route *route = &attempt->target->route;
+    const struct foreign *foreign = attempt->question->foreign;
+    const char **headers = must_calloc(route->header_count + 1, sizeof *headers);
+    size_t count = 0;
+    for (; route->headers[count]; count++)
+        headers[count] = route->headers[count];
+    headers[count] = foreign ? foreign->header : NULL;
+    return headers;
+}
+
 static int send_request(struct flight *flight, struct http_response *response, struct error *err)
 {
     const struct attempt *attempt = flight->attempt;
@@ -71,9 +84,10 @@ static int send_request(struct flight *flight, struct http_response *response, s
     const struct protocol *protocol = attempt->target->protocol;
     buffer_printf(body, "%s%s}", attempt->asks_to_cache ? protocol->cache_members : "",
                   attempt->streams ? protocol->stream_members : "");
+    scoped(heap) const char **headers = list_headers(attempt);
     const struct http_request request = {
         .url = attempt->streams ? route->stream_url : route->url,
-        .headers = (const char *const *)route->headers,
+        .headers = headers,
         .body = span_of_buffer(body),
         .path = route->path,
         .stream = &flight->stream,
@@ -222,7 +236,7 @@ int attempt_make(const struct attempt *attempt, struct answer *out, struct setba
     /* What is whole has been paid for, however its connection ended. */
     bool is_whole = (received.body && !received.is_cut_short) || is_error_status(response.status);
     if (status == 0 || (is_whole && (status == -EIO || status == -ETIME)))
-        status = response_take(attempt->target, &response, &received, out, setback, err);
+        status = response_take(attempt, &response, &received, out, setback, err);
     else
         status = take_silence(&flight, setback, err);
 
@@ -232,7 +246,6 @@ int attempt_make(const struct attempt *attempt, struct answer *out, struct setba
         meter->end(meter->context, &report);
     if (status < 0 || flight.progressed_at < flight.due_at)
         return status;
-    reply_drop(&out->reply); /* it was waited for only to see whose fault that was */
-    json_decref(out->body);
+    answer_drop(out); /* it was waited for only to see whose fault that was */
     return error_set(err, ETIME, "no response came in time");
 }

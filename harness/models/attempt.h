@@ -10,7 +10,7 @@
 struct target {
     const struct protocol *protocol;
     struct route route;
-    json_t *settings;
+    json_t *settings, *chosen_settings;
     struct prices *prices; /* or NULL */
     bool states_cost;
 };

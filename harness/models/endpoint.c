@@ -49,12 +49,13 @@ int endpoint_open(const struct vendor *vendor, const char *name, const struct mo
     pthread_mutex_init(&endpoint->lock, NULL);
     endpoint->label = must_format("%s/%s", vendor->name, name);
     if (route_open(&target->route, vendor, name, options, err) < 0 ||
-        settings_parse(vendor, options, &target->settings, err) < 0 ||
+        settings_parse(vendor, options, &target->chosen_settings, err) < 0 ||
         gate_open(endpoint->label, target->route.shown_url, options, &endpoint->gate, err) < 0) {
         endpoint_free(endpoint);
         return error_status(err);
     }
     target->protocol = vendor->protocol;
+    target->settings = settings_with_defaults(vendor->protocol, target->chosen_settings);
     target->states_cost = vendor->states_cost;
     if (options->prices) {
         target->prices = must_calloc(1, sizeof *target->prices);
@@ -78,6 +79,7 @@ void endpoint_free(struct endpoint *endpoint)
     free(endpoint->label);
     route_drop(&endpoint->target.route);
     json_decref(endpoint->target.settings);
+    json_decref(endpoint->target.chosen_settings);
     free(endpoint->target.prices);
     for (size_t i = 0; i < endpoint->idle_count; i++)
         http_client_free(endpoint->idle[i]);
@@ -100,6 +102,16 @@ const char *endpoint_url(const struct endpoint *endpoint)
 const json_t *endpoint_settings(const struct endpoint *endpoint)
 {
     return endpoint->target.settings;
+}
+
+const json_t *endpoint_chosen_settings(const struct endpoint *endpoint)
+{
+    return endpoint->target.chosen_settings;
+}
+
+const struct protocol *endpoint_protocol(const struct endpoint *endpoint)
+{
+    return endpoint->target.protocol;
 }
 
 struct opening endpoint_opening(const struct endpoint *endpoint)
@@ -160,8 +172,9 @@ static int send_once(struct exchange *exchange, struct answer *out, struct setba
 {
     struct endpoint *endpoint = exchange->endpoint;
     struct attempt *attempt = &exchange->attempt;
+    const struct foreign *foreign = attempt->question->foreign;
     attempt->streams = endpoint->streams;
-    attempt->asks_to_cache = endpoint->asks_to_cache;
+    attempt->asks_to_cache = endpoint->asks_to_cache && (!foreign || foreign->may_ask_to_cache);
     int64_t delayed = clock_ms() - exchange->asked_at;
     int status = attempt_make(attempt, out, setback, err);
     if (status == 0) {
@@ -193,8 +206,9 @@ static int send_mending(struct exchange *exchange, struct answer *out, struct se
 }
 
 /* Once a model has replied, its URL and settings are known to be good. Until then, not even its silence is its own. */
-static int restate(const struct pass *pass, struct setback *setback, struct error *err)
+static int restate(const struct exchange *exchange, struct setback *setback, struct error *err)
 {
+    const struct pass *pass = &exchange->pass;
     if (setback->kind == SETBACK_SETUP && !pass->has_replied) {
         err->code = EACCES;
     } else if (setback->kind == SETBACK_SETUP && setback->status == HTTP_NOT_FOUND) {
@@ -202,6 +216,8 @@ static int restate(const struct pass *pass, struct setback *setback, struct erro
         err->code = EAGAIN;
     } else if (err->code == ETIME && !pass->has_replied && setback->status == 0 && pass->trouble.strikes > 0) {
         err->code = EAGAIN;
+    } else if (err->code == EIO && exchange->attempt.question->foreign && failure_may_be_of_content(setback->status)) {
+        err->code = EBADMSG;
     }
     return error_status(err);
 }
@@ -221,7 +237,7 @@ static int take_turn(struct exchange *exchange, struct answer *out, struct error
     struct setback setback;
     int status = send_mending(exchange, out, &setback, err);
     exchange->doublings += setback.kind == SETBACK_STALL && exchange->doublings < MOST_DOUBLINGS_OF_STALL;
-    status = status < 0 ? restate(pass, &setback, err) : 0;
+    status = status < 0 ? restate(exchange, &setback, err) : 0;
     if (status == -EAGAIN && pass->trouble.failures == 0)
         pass->trouble.request = digest_of(span_of_buffer(attempt->question->request));
     return gate_leave(endpoint->gate, pass, status, &setback, err);
@@ -258,7 +274,6 @@ int endpoint_ask(struct endpoint *endpoint, const struct question *question, str
             return 0;
         }
         again.deadline = question->deadline ? question->deadline + delayed_ms : 0;
-        reply_drop(&answer.reply);
-        json_decref(answer.body);
+        answer_drop(&answer);
     }
 }

@@ -257,6 +257,21 @@ bool failure_read(const struct http_response *response, const json_t *body, stru
     else if (out->kind == FAILURE_OF_REQUEST && text_equal(should_retry, "true"))
         out->kind = FAILURE_PASSING;
     out->advice = sign ? sign->advice : NULL;
+    out->telling = sign ? sign->words : NULL;
     out->is_rate_limit = out->kind == FAILURE_PASSING && status == 429;
     return true;
+}
+
+bool failure_may_be_of_content(int status)
+{
+    return status == 200 || status == 400 || status == 404 || status == 413 || status == 422;
+}
+
+void failure_doubt(struct failure *failure, const char *request)
+{
+    bool is_answer = failure->kind == FAILURE_REFUSAL || failure->kind == FAILURE_CONTEXT_FULL;
+    bool is_echo = !is_answer && failure->telling && strcasestr(request, failure->telling);
+    bool lacks_item = span_equal(span_head(failure->words, strlen("Item with id")), span_of("Item with id"));
+    if (is_echo || lacks_item) /* the Responses API's 404 for an item would pass for an unknown model */
+        *failure = (struct failure){ FAILURE_OF_REQUEST, failure->words, .retry_after_ms = -1 };
 }

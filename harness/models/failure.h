@@ -22,9 +22,14 @@ struct failure {
     bool is_rate_limit;     /* a passing fault that fewer requests would cure */
     int64_t retry_after_ms; /* the wait that the body asks for, or -1; the headers are the caller's to read */
     const char *advice;     /* for the operator, where the server's words do not say what to do; or NULL */
+    const char *telling;    /* the part of the words that the kind was told by; or NULL */
 };
 
 /* The error that a body or an event holds, as an object or a string; or NULL. */
 const json_t *failure_find(const json_t *body);
 /* `body` is the response's JSON, or NULL if it is not JSON. Returns false if the response tells of no failure. */
 bool failure_read(const struct http_response *response, const json_t *body, struct failure *out);
+/* Is this a status with which an API refuses what a request holds, within a stream or before one? */
+bool failure_may_be_of_content(int status);
+/* For a request by an outside agent, which must not be able to stop the model by having its own words quoted. */
+void failure_doubt(struct failure *failure, const char *request);

@@ -205,7 +205,7 @@ int gate_leave(struct gate *gate, struct pass *pass, int status, const struct se
     else if (status == -EDQUOT)
         gate->health.streak.next_probe_at = 0; /* nothing was sent, and the rest of the line need not wait to hear so */
 
-    if (status < 0 && status != -ECANCELED && status != -EDQUOT)
+    if (status < 0 && status != -ECANCELED && status != -EDQUOT && status != -EBADMSG)
         error_prefix(err, "%s", gate->place);
     if (status == -EACCES && gate->fatal.code == 0) {
         gate->fatal = *err;

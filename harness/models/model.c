@@ -105,6 +105,30 @@ bool model_may_cut_prompts(const struct model *model)
     return model->may_cut_prompts;
 }
 
+static struct buffer copy_of(const struct buffer *text)
+{
+    struct buffer copy = { 0 };
+    buffer_append(&copy, text->data, text->length);
+    return copy;
+}
+
+struct reply reply_copy(const struct reply *reply)
+{
+    struct reply copy = *reply;
+    copy.text = copy_of(&reply->text);
+    copy.reasoning = copy_of(&reply->reasoning);
+    copy.model_served = must_strdup(reply->model_served);
+    copy.calls = NULL;
+    for (copy.call_count = 0; copy.call_count < reply->call_count;) {
+        const struct tool_call *call = &reply->calls[copy.call_count];
+        *ARRAY_PUSH(copy.calls, copy.call_count) = (struct tool_call){
+            must_strdup(call->id),    must_strdup(call->name),  copy_of(&call->arguments),
+            json_incref(call->input), must_strdup(call->fault),
+        };
+    }
+    return copy;
+}
+
 void reply_drop(struct reply *reply)
 {
     for (size_t i = 0; i < reply->call_count; i++) {

@@ -136,6 +136,7 @@ struct reply {
     int64_t delayed_ms;    /* lost before that request: to a rate limit, to failed attempts and the waits between */
 };
 
+struct reply reply_copy(const struct reply *reply);
 void reply_drop(struct reply *reply);
 
 struct tool_result {

@@ -1,7 +1,7 @@
 /* A conversation with a model behind an API. */
 #include "harness/models/dialogue.h"
-#include "harness/models/endpoint.h"
 #include "harness/models/provider.h"
+#include "harness/models/relay.h"
 #include "harness/models/settings.h"
 
 struct remote {
@@ -54,7 +54,7 @@ static int ask(const struct session *session, struct buffer *request, int64_t de
 {
     size_t length = request->length;
     buffer_putc(request, ']');
-    const struct question question = { request, session->meter, deadline };
+    const struct question question = { request, session->meter, .deadline = deadline };
     int status = endpoint_ask(session->endpoint, &question, out, err);
     buffer_resize(request, length);
     return status;
@@ -94,6 +94,22 @@ int conversation_ask_aside(struct conversation *conversation, const struct aside
     json_decref(answer.body);
     *out = answer.reply;
     return 0;
+}
+
+struct endpoint *model_endpoint(const struct model *model)
+{
+    return ((const struct remote *)model)->endpoint;
+}
+
+int model_relay(const struct model *model, const struct relayed *relayed, struct answer *out, struct error *err)
+{
+    if (may_ask(relayed->deadline, err) < 0)
+        return error_status(err);
+    scoped(buffer) struct buffer request = { 0 };
+    json_write(&request, relayed->body);
+    buffer_resize(&request, request.length - 1); /* the closing brace */
+    const struct question question = { &request, relayed->meter, relayed->deadline, &relayed->foreign };
+    return endpoint_ask(model_endpoint(model), &question, out, err);
 }
 
 static void close_model(struct model *model)

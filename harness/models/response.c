@@ -50,9 +50,10 @@ static bool is_overload(const struct http_response *response)
     return response->status == HTTP_OVERLOADED || mentions(buffer_text(&response->body), ANY_OF("overloaded"));
 }
 
-static int take_error(const struct target *target, const struct http_response *response, const struct failure *failure,
-                      const char *words, struct setback *setback, struct error *err)
+static int take_error(const struct attempt *attempt, const struct http_response *response,
+                      const struct failure *failure, const char *words, struct setback *setback, struct error *err)
 {
+    const struct target *target = attempt->target;
     int status = response->status;
     const char *remark = status / 100 == 2 ? " without a reply" : status / 100 == 3 ? " (redirects are refused)" : "";
     error_describe(err, EIO, "HTTP %d%s%s%s", status, remark, *words ? ": " : "", words);
@@ -75,7 +76,7 @@ static int take_error(const struct target *target, const struct http_response *r
     default:
         if (failure->kind == FAILURE_OF_CACHING)
             setback->kind = SETBACK_NO_CACHING;
-        if (!blames_a_setting(target->settings, failure->words))
+        if (!blames_a_setting(attempt->question->foreign ? target->chosen_settings : target->settings, failure->words))
             return -EIO;
         setback->kind = SETBACK_SETUP;
         return error_wrap(err, "a setting was refused");
@@ -83,7 +84,7 @@ static int take_error(const struct target *target, const struct http_response *r
 }
 
 /* What the model or its filter caused is an answer; the rest are errors. */
-static int take_failure(const struct target *target, const struct http_response *response,
+static int take_failure(const struct attempt *attempt, const struct http_response *response,
                         const struct failure *failure, struct answer *out, struct setback *setback, struct error *err)
 {
     if (failure->kind == FAILURE_GARBLED) {
@@ -104,7 +105,7 @@ static int take_failure(const struct target *target, const struct http_response 
     }
     scoped(buffer) struct buffer shown = { 0 };
     text_for_terminal(&shown, words, TEXT_ONE_LINE);
-    return take_error(target, response, failure, buffer_text(&shown), setback, err);
+    return take_error(attempt, response, failure, buffer_text(&shown), setback, err);
 }
 
 static int take_fault(struct setback *setback, const struct http_response *response, struct error *err)
@@ -115,7 +116,7 @@ static int take_fault(struct setback *setback, const struct http_response *respo
     return -EAGAIN;
 }
 
-int response_take(const struct target *target, struct http_response *response, struct received *received,
+int response_take(const struct attempt *attempt, struct http_response *response, struct received *received,
                   struct answer *out, struct setback *setback, struct error *err)
 {
     if (received->is_cut_short && response->status / 100 == 2) {
@@ -129,14 +130,16 @@ int response_take(const struct target *target, struct http_response *response, s
         buffer_append(&response->body, received->text.data, received->text.length);
     struct failure failure;
     if (failure_read(response, received->body, &failure)) {
-        int status = take_failure(target, response, &failure, out, setback, err);
+        if (attempt->question->foreign && failure_may_be_of_content(response->status))
+            failure_doubt(&failure, buffer_text(attempt->question->request));
+        int status = take_failure(attempt, response, &failure, out, setback, err);
         if (status == 0)
             out->reply.usage = received->usage;
         return status;
     }
 
     struct reply reply = { .usage = USAGE_UNKNOWN };
-    if (target->protocol->read_reply(received->body, &reply, err) < 0) {
+    if (attempt->target->protocol->read_reply(received->body, &reply, err) < 0) {
         if (reply.usage.input_tokens >= 0 || reply.usage.output_tokens >= 0)
             received->usage = reply.usage;
         reply_drop(&reply);

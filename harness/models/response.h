@@ -7,5 +7,5 @@
 #define PROXY_ADVICE "the proxy wants a login; check USER:PASSWORD@ in the URL of --proxy or of the proxy's variable"
 
 /* It may take the body out of `received`. The answer is neither priced nor scrubbed of secrets yet. */
-int response_take(const struct target *target, struct http_response *response, struct received *received,
+int response_take(const struct attempt *attempt, struct http_response *response, struct received *received,
                   struct answer *out, struct setback *setback, struct error *err);

@@ -43,10 +43,15 @@ int settings_parse(const struct vendor *vendor, const struct model_options *opti
             return error_wrap(err, "setting %zu", i + 1);
     if (protocol_check_settings(vendor->protocol, settings, err) < 0)
         return error_status(err);
-    scoped(json) json_t *defaults = must_have(json_loads(vendor->protocol->default_settings, 0, NULL));
-    json_object_update_missing(settings, defaults);
     *out = MOVE(settings);
     return 0;
+}
+
+json_t *settings_with_defaults(const struct protocol *protocol, const json_t *settings)
+{
+    json_t *copy = must_have(json_copy((json_t *)settings));
+    json_object_update_missing_new(copy, must_have(json_loads(protocol->default_settings, 0, NULL)));
+    return copy;
 }
 
 char *settings_text(const json_t *settings)
