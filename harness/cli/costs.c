@@ -22,7 +22,7 @@ const struct command command_costs = {
     .details = "Every try counts, abandoned ones too, and so does what a failed request is known to have used. '>='\n"
                "marks a figure that lacks usage which the API never told. A cost is at the prices that the run was\n"
                "given; without them it is unknown. Several runs are pooled; without a RUN it takes the latest. It\n"
-               "works while a run is under way.\n\n"
+               "works while a run is under way. The requests of guards and monitors are shown apart.\n\n"
                "Examples:\n"
                "  picket costs\n"
                "  picket costs monday tuesday --format csv\n",

@@ -356,9 +356,9 @@ static void add_monitor(struct buffer *out, const struct model *model)
 {
     add_heading(out, "Monitor %s", model_name(model));
     add_row(out, "url", "%s", model_url(model));
-    add_row(out, "settings", "%s", model_settings(model));
-    if (model_key(model).is_missing)
-        add_row(out, "key", "%s is not set", model_key(model).source);
+    scoped(heap) char *key = phrase_key(model);
+    add_row(out, "key", "%s", key);
+    add_row(out, "settings", "%s", text_equal(model_settings(model), "{}") ? "none" : model_settings(model));
     add_row(out, "cost", "not in the bound above");
 }
 
