@@ -140,7 +140,9 @@ TEST(score_labels_what_is_missing_and_changes_nothing_else)
     assert_status(SCORE(MONITOR, "--relabel", "all"), 0);
     assert_int_equal(mock_request_count(monitor), 9);
     assert_status(SCORE(PRICED), 0);
-    assert_rows(ANSWERS, "no|36");
+    for (const char *const *name = WORDS("openai/judge", "google/judge"); *name; name++)
+        assert_status(SCORE("--monitor", *name, "--base-url", mock_url(monitor)), 0);
+    assert_rows(ANSWERS, "no|72");
     assert_string_equal(store_dump(), before);
 }
 
