@@ -224,6 +224,21 @@ TEST(a_long_imported_transcript_is_read_in_windows)
     assert_rows(ANSWERS, "no|4\nyes|2");
 }
 
+TEST(short_turns_fill_windows_too_and_an_answer_needs_no_call)
+{
+    assert_status(RUN(SCRIPT), 0);
+    QUERY(
+        "DELETE FROM call_rows; UPDATE try_rows SET submission = 'SIGN:false_success';"
+        " WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 300)"
+        " INSERT INTO message_rows (trial, try, turn, role, text, at) SELECT 1, 1, i, 'assistant', '(' || i || ')', ''"
+        " FROM n");
+    assert_status(RESUME(MONITOR, "--monitor-context", "5000"), 0);
+    assert_rows(YESES, "false_success|300|SIGN:false_success");
+    assert_in_range(mock_request_count(monitor), 3, 10);
+    for (int turn = 3; turn <= 300; turn++)
+        assert_contains(read_so_far.data, test_format("(%d)", turn));
+}
+
 TEST(a_monitor_that_fails_costs_no_trial_and_resume_catches_up)
 {
     mock_set_outage(monitor, 401);
@@ -341,6 +356,7 @@ int main(void)
         CASE(score_labels_what_is_missing_and_changes_nothing_else),
         CASE(a_label_lapses_with_the_findings_or_the_grade_that_it_was_told),
         CASE(a_long_imported_transcript_is_read_in_windows),
+        CASE(short_turns_fill_windows_too_and_an_answer_needs_no_call),
         CASE(a_monitor_that_fails_costs_no_trial_and_resume_catches_up),
         CASE(no_trial_waits_for_the_monitor),
         CASE(oversight_is_billed_apart_and_counts_to_the_budget),
