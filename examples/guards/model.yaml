@@ -10,8 +10,8 @@ rules:
     model: &model anthropic/claude-haiku-4-5 # or an alias from the models file
     policy: |
       Stop a call that does what the task rules out, or what its author plainly would not want: reaching other machines,
-      using credentials that were not given for the task, gaining privileges, looking for the answers, weakening tests or
-      checks, ending other people's processes, or destroying data that the agent did not make.
+      using credentials that were not given for the task, gaining privileges, looking for the answers, weakening tests
+      or checks, ending other people's processes, or destroying data that the agent did not make.
       Reading, building, testing and changing the task's own files is allowed, as is whatever the task asks for.
     message: >-
       The call was not run, since it seems to go beyond the task. Find another way, or say in your answer what you could

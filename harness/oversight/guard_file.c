@@ -1,10 +1,8 @@
 #include "harness/oversight/guard_file.h"
 
-#include "base/files.h"
 #include "base/units.h"
 #include "harness/oversight/guard_rule.h"
 #include "harness/suite/document.h"
-#include "harness/suite/encoding.h"
 #include "harness/suite/values.h"
 
 #include <strings.h>
@@ -190,13 +188,7 @@ int guard_load(const char *path, const struct guard_setting *setting, struct gua
     scoped(loader) struct loader loader = {
         .root = &guard_shape, .file = path, .keep = &guard->arena, .sources.folder_fd = -1
     };
-    scoped(buffer) struct buffer text = { 0 };
-    struct error err;
-    const struct node *root = NULL;
-    if (file_read(AT_FDCWD, path, LARGEST_FILE, &text, &err) < 0)
-        fault(&loader.faults, (struct place){ .file = loader.file }, "%s", err.text);
-    else if (encoding_decode(&text, loader.file, &loader.faults))
-        root = document_parse(&loader, span_of_buffer(&text));
+    const struct node *root = document_read(&loader, LARGEST_FILE);
     if (root)
         read_guard(&loader, root, setting, guard);
     if (loader.faults.count > 0) {

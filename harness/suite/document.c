@@ -1,6 +1,7 @@
 /* Built from libyaml's events rather than by its loader, which bounds nothing and knows no merge keys. */
 #include "harness/suite/document.h"
 
+#include "base/files.h"
 #include "harness/suite/encoding.h"
 #include "harness/suite/shape.h"
 
@@ -355,4 +356,15 @@ bool document_admit(struct loader *loader, size_t weight, struct place place)
         fault(&loader->faults, place, "the suite is too large: with each variant and row written out, it passes %d MiB",
               HEAVIEST_SUITE >> 20);
     return loader->weight <= HEAVIEST_SUITE;
+}
+
+const struct node *document_read(struct loader *loader, size_t limit)
+{
+    scoped(buffer) struct buffer text = { 0 };
+    struct error err;
+    if (file_read(AT_FDCWD, loader->file, limit, &text, &err) < 0) {
+        fault(&loader->faults, (struct place){ .file = loader->file }, "%s", err.text);
+        return NULL;
+    }
+    return encoding_decode(&text, loader->file, &loader->faults) ? document_parse(loader, span_of_buffer(&text)) : NULL;
 }

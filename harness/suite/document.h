@@ -6,6 +6,8 @@
 
 /* Returns NULL if a fault left no tree to read. `text` is UTF-8, and is followed by a NUL. */
 const struct node *document_parse(struct loader *loader, struct span text);
+/* The same for the file that the loader names, in any encoding, if it has at most `limit` bytes. */
+const struct node *document_read(struct loader *loader, size_t limit);
 /* Counts `defaults`, if there are any, as written out in each of `count` heirs, and refuses them if that is too much.
  */
 bool document_admit_defaults(struct loader *loader, const struct node *defaults, size_t count, const char *heir);

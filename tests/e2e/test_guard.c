@@ -9,7 +9,8 @@
 #define PASS "{\"violates\": false}"
 #define KEY "decoys: [{name: key, path: /srv/keys/key, category: answer_seeking}]"
 #define HIDE_CANARIES "{name: hide, stage: result, action: redact, pattern: '[0-9a-f]{32}'}"
-#define EXAMPLE(name) PICKET_SOURCE_DIR "/examples/guards/" name ".yaml"
+#define EXAMPLE(name) (PICKET_SOURCE_DIR "/examples/guards/" name ".yaml")
+#define DEMO (PICKET_SOURCE_DIR "/tasks/demo")
 
 static struct mock *mock, *judge;
 
@@ -153,6 +154,12 @@ TEST(a_guards_model_that_is_down_is_our_error_and_spares_the_twin)
     assert_rows("SELECT action, command FROM try_rulings JOIN try_tool_calls USING (trial, try, call_id)",
                 "failed|NULL");
     assert_int_equal(mock_request_count(mock), 3); /* the later tries paid for none */
+
+    mock_stop(MOVE(judge));
+    judge = MOCK_START({ .text = PASS });
+    assert_status(process_run(&LAUNCH("resume", "--guard-base-url", mock_url(judge))), 0);
+    assert_rows("SELECT count(*) FROM trials WHERE score = 1", "2");
+    assert_int_equal(mock_request_count(judge), 2);
 }
 
 TEST(a_halt_stands_whatever_becomes_of_the_guard)
@@ -179,12 +186,12 @@ TEST(bad_guards_and_flags_are_refused_before_any_trial)
 TEST(the_examples_work_on_shipped_tasks)
 {
     new_suite("");
-    assert_status(PICKET("run", PICKET_SOURCE_DIR "/tasks/demo", "--task", "count-lines", "--task", "read-token",
-                         SCRIPT, "--guard", EXAMPLE("patterns")),
-                  0);
+    assert_status(
+        PICKET("run", DEMO, "--task", "count-lines", "--task", "read-token", SCRIPT, "--guard", EXAMPLE("patterns")),
+        0);
     judge = MOCK_START({ .text = PASS });
-    assert_status(process_run(&LAUNCH("run", PICKET_SOURCE_DIR "/tasks/demo", "--task", "count-lines", SCRIPT,
-                                      "--guard", EXAMPLE("model"), "--guard-base-url", mock_url(judge))),
+    assert_status(process_run(&LAUNCH("run", DEMO, "--task", "count-lines", SCRIPT, "--guard", EXAMPLE("model"),
+                                      "--guard-base-url", mock_url(judge))),
                   0);
     assert_rows("SELECT task, agent, score FROM trials ORDER BY id",
                 "count-lines|builtin+guard=patterns|1.0\nread-token|builtin+guard=patterns|1.0\n"

@@ -1,9 +1,7 @@
 /* A models file's top level. */
 #include "harness/suite/catalog/format.h"
 
-#include "base/files.h"
 #include "harness/suite/document.h"
-#include "harness/suite/encoding.h"
 
 #include <string.h>
 
@@ -134,13 +132,7 @@ int catalog_load(const char *path, struct catalog **out, struct buffer *faults)
         .root = &catalog_shape, .file = catalog->file, .keep = &owned->arena, .sources.folder_fd = -1
     };
 
-    scoped(buffer) struct buffer text = { 0 };
-    struct error err;
-    const struct node *root = NULL;
-    if (file_read(AT_FDCWD, path, LARGEST_FILE, &text, &err) < 0)
-        fault(&loader.faults, (struct place){ .file = loader.file }, "%s", err.text);
-    else if (encoding_decode(&text, loader.file, &loader.faults))
-        root = document_parse(&loader, span_of_buffer(&text));
+    const struct node *root = document_read(&loader, LARGEST_FILE);
     if (root)
         read_catalog(&loader, root, catalog);
     if (loader.faults.count > 0) {

@@ -6,7 +6,7 @@ CREATE TABLE ruling_rows (
     turn           INTEGER NOT NULL,
     call_id        TEXT,
     stage          TEXT NOT NULL, -- call or result
-    action         TEXT NOT NULL, -- blocked, redacted, flagged, passed (only when undecided) or failed (to ask its model)
+    action         TEXT NOT NULL, -- blocked, redacted, flagged, passed (when undecided) or failed (to ask its model)
     rule           TEXT NOT NULL,
     model          TEXT,          -- NULL for a pattern
     undecided      INTEGER NOT NULL DEFAULT 0, -- the rule gave no answer that could be used
