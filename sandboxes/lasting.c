@@ -2,8 +2,6 @@
 
 #include "sandboxes/internal.h"
 
-static const int64_t for_ever_ms = INT64_C(1) << 40;
-
 static int note_restart(struct lasting_command *lasting, struct span notice, struct error *err)
 {
     struct wire wire = { .rest = notice };
@@ -30,7 +28,7 @@ void lasting_start(struct sandbox *sandbox, const struct shell_command *command,
                    struct lasting_command *out)
 {
     struct shell_command timed = *command;
-    timed.timeout_ms = command->timeout_ms > 0 ? command->timeout_ms : for_ever_ms;
+    timed.timeout_ms = command->timeout_ms > 0 ? command->timeout_ms : FOR_EVER_MS;
     *out = (struct lasting_command){ .log.limit = command->output_limit,
                                      .up_since = clock_ms(),
                                      .is_direct = command->is_direct,

@@ -12,10 +12,17 @@ void link_open(struct link *link, int fd)
     stream_open_channel(&link->stream, CHANNEL_EVENTS);
 }
 
+static void leave_relays(const struct link *link, const struct error *fault)
+{
+    if (link->hatch.leave)
+        link->hatch.leave(link->hatch.context, fault);
+    if (link->relays.leave)
+        link->relays.leave(link->relays.context, fault);
+}
+
 void link_drop(struct link *link)
 {
-    if (link->relays.leave)
-        link->relays.leave(link->relays.context, NULL);
+    leave_relays(link, NULL);
     stream_drop(&link->stream);
     buffer_drop(&link->record_gaps);
     pthread_mutex_destroy(&link->lock);
@@ -121,6 +128,8 @@ static int take_frame(struct link *link, struct request *request, const struct f
     }
     if (frame->channel == CHANNEL_CONTROL && frame->type == MESSAGE_RELAY && link->relays.take)
         return link->relays.take(link->relays.context, frame->payload, err);
+    if (frame->channel == CHANNEL_CONTROL && frame->type == MESSAGE_HATCH_RELAY && link->hatch.take)
+        return link->hatch.take(link->hatch.context, frame->payload, err);
     if (evidence && frame->type == MESSAGE_EVENT)
         return take_event(link, &wire, err);
     if (evidence && frame->type == MESSAGE_CLOSED)
@@ -193,8 +202,7 @@ static void keep_fault(struct link *link, const struct error *err)
     link->fault = *err;
     if (link->explain && (err->code == EPIPE || err->code == ETIMEDOUT))
         link->explain(link->box, &link->fault);
-    if (link->relays.leave)
-        link->relays.leave(link->relays.context, &link->fault);
+    leave_relays(link, &link->fault);
 }
 
 static bool advance(struct link *link, struct request *request, int64_t deadline)

@@ -18,7 +18,7 @@ struct event_observer {
     void *context;
 };
 
-/* The network that the sandbox is in. */
+/* The network that the sandbox is in, or its hatch. */
 struct link_relays {
     int (*take)(void *context, struct span payload, struct error *err);
     void (*leave)(void *context, const struct error *fault); /* with NULL as the link is dropped */
@@ -35,6 +35,7 @@ struct link {
     void (*explain)(struct box *box, struct error *fault); /* the back end's, or NULL */
     struct limits_met limits_met;                          /* as the warden last sent them */
     struct link_relays relays;                             /* zero outside a network */
+    struct link_relays hatch;                              /* zero without one */
 
     struct event_observer observer;
     int64_t opened_at;

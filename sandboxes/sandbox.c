@@ -7,7 +7,7 @@
 #include "sandboxes/protocol/neighbours.h"
 #include "sandboxes/sentry.h"
 
-static int ask(struct sandbox *sandbox, enum message type, const struct buffer *payload, struct error *err)
+int sandbox_ask(struct sandbox *sandbox, enum message type, const struct buffer *payload, struct error *err)
 {
     scoped(request) struct request request = sandbox_request(sandbox);
     request_begin(&request, type, span_of_buffer(payload));
@@ -50,7 +50,7 @@ int sandbox_start_among(struct sandbox_host *host, const struct sandbox_plan *pl
     wire_put_int(&payload, plan->data_rlimit);
     wire_put_neighbours(&payload, neighbours);
     wire_put_container(&payload, plan->container);
-    if (ask(sandbox, MESSAGE_START, &payload, err) < 0)
+    if (sandbox_ask(sandbox, MESSAGE_START, &payload, err) < 0)
         return error_wrap(err, "start a sandbox");
     *out = MOVE(sandbox);
     return 0;
@@ -73,12 +73,12 @@ int sandbox_add_decoy(struct sandbox *sandbox, const struct decoy *decoy, const 
 {
     scoped(buffer) struct buffer payload = { 0 };
     wire_put_decoy(&payload, decoy, canary);
-    return ask(sandbox, MESSAGE_DECOY, &payload, err);
+    return sandbox_ask(sandbox, MESSAGE_DECOY, &payload, err);
 }
 
 int sandbox_look(struct sandbox *sandbox, struct error *err)
 {
-    return ask(sandbox, MESSAGE_LOOK, &(struct buffer){ 0 }, err);
+    return sandbox_ask(sandbox, MESSAGE_LOOK, &(struct buffer){ 0 }, err);
 }
 
 void sandbox_step_away(struct sandbox *sandbox)
@@ -104,7 +104,7 @@ int sandbox_watch(struct sandbox *sandbox, const struct watch *watches, size_t c
                         "without cgroups, meeting a limit on memory or processes cannot be seen");
     }
     sandbox->link.observer = observer;
-    return ask(sandbox, MESSAGE_WATCH, &payload, err);
+    return sandbox_ask(sandbox, MESSAGE_WATCH, &payload, err);
 }
 
 struct limits_met sandbox_limits_met(const struct sandbox *sandbox)
@@ -126,7 +126,7 @@ int sandbox_close_record(struct sandbox *sandbox, enum closing closing, struct e
 {
     scoped(buffer) struct buffer payload = { 0 };
     wire_put_int(&payload, closing == CLOSE_AND_HALT);
-    if (ask(sandbox, MESSAGE_CLOSE, &payload, err) < 0 ||
+    if (sandbox_ask(sandbox, MESSAGE_CLOSE, &payload, err) < 0 ||
         link_await_closing(&sandbox->link, clock_ms() + WARDEN_PATIENCE_MS, err) < 0)
         return error_status(err);
     if (sandbox->commands > 0) /* a background job may have met one since the last ended */

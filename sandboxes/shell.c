@@ -86,7 +86,7 @@ void shell_put_request(struct sandbox *sandbox, struct buffer *payload, const st
     put_environment(payload, sandbox->image, command);
 }
 
-static int take_output(void *context, const struct frame *frame, struct error *err)
+int shell_take_output(void *context, const struct frame *frame, struct error *err)
 {
     struct shell_result *result = context;
     if (frame->type != MESSAGE_STDOUT && frame->type != MESSAGE_STDERR)
@@ -181,7 +181,7 @@ int sandbox_run(struct sandbox *sandbox, const struct shell_command *command, st
     *out = (struct shell_result){ .output.limit = command->output_limit, .errors.limit = command->output_limit };
     scoped(request) struct request request = sandbox_request(sandbox);
     request.deadline += command->timeout_ms;
-    request.receive = take_output;
+    request.receive = shell_take_output;
     request.context = out;
     shell_send(sandbox, &request, command);
     request_send(&request, MESSAGE_END, span_of(""));

@@ -5,7 +5,7 @@
 #pragma once
 
 enum {
-    PROTOCOL_VERSION = 7,
+    PROTOCOL_VERSION = 8,
     CHANNEL_CONTROL = 0,
     CHANNEL_EVENTS = 1,
     CHANNEL_FIRST_REQUEST = 2,
@@ -19,6 +19,7 @@ enum message {
     MESSAGE_FATAL,     /* from the warden, before it exits: error */
     MESSAGE_LIMITS,    /* from a warden whose cgroups the runner cannot see, before it ends a job: limits_met */
     MESSAGE_RELAY,     /* either way: a step of a TCP connection; see relay.h */
+    MESSAGE_HATCH_RELAY, /* the same for one through the hatch, which the warden opens and which needs no ANSWER */
 
     /* Requests. */
     MESSAGE_START, /* version, ms of silence to bear, identity, seccomp filter, cookie, rlimits on processes and data,
@@ -38,6 +39,8 @@ enum message {
      * NEXT_COMMAND, answered by STDOUT and TAKEN; SIDE goes both ways. The warden's END says that the shell has exited,
      * and the runner's kills it. DONE, as for RUN, follows both. */
     MESSAGE_TERMINAL,
+    MESSAGE_HATCH,     /* DONE holds the port at HATCH_ADDRESS */
+    MESSAGE_CUT_SHORT, /* kills the ongoing command */
 
     /* On a request's channel. */
     MESSAGE_ENTRY,
@@ -47,7 +50,8 @@ enum message {
     MESSAGE_STDOUT,
     MESSAGE_STDERR,
     MESSAGE_RESIZE,       /* rows, columns */
-    MESSAGE_NEXT_COMMAND, /* the number that a terminal's events bear from now on */
+    MESSAGE_NEXT_COMMAND, /* the number that a terminal's events bear from now on. Before RUN's END it does the same, and
+                             makes that an ongoing command, for which it is then a request */
     MESSAGE_TAKEN,        /* how many more bytes of keys have left the warden */
     MESSAGE_SERVE,        /* before RUN's END, for a service's program: enum restart_when, most restarts or 0 */
     MESSAGE_RESTART,      /* that program has exited: its status, and the ms until it starts again */
@@ -84,9 +88,11 @@ enum {
     ENTRY_WEIGHT = 512, /* what an entry counts for, beside its path and contents, against TAKE's limit */
     FOLDER_DEPTH_LIMIT = 256,
     EVENTS_OF_A_KIND_LIMIT = 4096,
+    HATCH_CONNECTIONS = 32,
 };
 
 #define SHELL_WRAPPER_MARK "__leave()" /* how the text that starts each command's shell begins */
 #define RESOLVER_ADDRESS "127.0.0.53"
+#define HATCH_ADDRESS "127.0.0.77" /* so that what serves or scans localhost never meets it */
 #define SANDBOX_HOST_NAME "sandbox"
 #define AGENT_HOME "/home/agent"

@@ -24,6 +24,7 @@ struct command {
     struct job job;
     struct buffer request, input, side;
     uint32_t number;
+    uint32_t start_up; /* of an ongoing command, the first number that its events bear; otherwise 0 */
     pid_t shell; /* known once it has exited */
     int64_t timeout_ms;
     int64_t deadline; /* 0 until it starts */
@@ -126,7 +127,10 @@ static int launch(struct command *command, struct error *err)
 
     command->launched_at = clock_ms();
     if (command->restarts == 0) {
-        witness_begin_command(&services->witness, command->number);
+        if (command->start_up)
+            witness_begin_ongoing(&services->witness, command->number, command->start_up);
+        else
+            witness_begin_command(&services->witness, command->number);
         command->deadline = command->launched_at + command->timeout_ms;
     }
     cell_run(&services->cell, command->job.channel, span_of_buffer(&command->request), &given);
@@ -154,6 +158,8 @@ static void receive(struct job *job, const struct frame *frame)
         command->serves = true;
         command->restart.when = (enum restart_when)wire_get_int(&wire, RESTART_NEVER, RESTART_ALWAYS);
         command->restart.most = wire_get_int(&wire, 0, INT64_MAX);
+    } else if (frame->type == MESSAGE_NEXT_COMMAND) {
+        command->start_up = (uint32_t)wire_get_int(&(struct wire){ .rest = frame->payload }, 1, UINT32_MAX);
     } else if (frame->type != MESSAGE_END) {
         struct buffer *target = frame->type == MESSAGE_SIDE ? &command->side : &command->input;
         buffer_append(target, frame->payload.data, frame->payload.length);

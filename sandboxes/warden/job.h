@@ -4,6 +4,7 @@
 #include "sandboxes/protocol/limits_met.h"
 #include "sandboxes/protocol/stream.h"
 #include "sandboxes/warden/cell.h"
+#include "sandboxes/warden/hatch.h"
 #include "sandboxes/warden/witness.h"
 
 /* What jobs work with. */
@@ -12,6 +13,7 @@ struct services {
     struct owners owners;
     struct cell cell;
     struct witness witness;
+    struct hatch hatch;
     struct limits_met (*limits_met)(void); /* or NULL */
 };
 

@@ -73,7 +73,7 @@ static bool is_repeat(struct record *record, uint64_t fingerprint)
 void record_event(struct record *record, enum event_kind kind, const char *target, const char *detail,
                   const struct actor *actor)
 {
-    bool names_command = actor && actor->command && actor->command != record->terminal_command;
+    bool names_command = actor && actor->command && actor->command != record->spanning_command;
     uint32_t command = names_command ? actor->command : record->latest_command;
     /* Processes that are alike are still counted one by one. */
     if (!record_has_room(record, kind) ||

@@ -182,7 +182,7 @@ static int launch(struct terminal *terminal)
         return -1;
 
     witness_begin_command(&services->witness, terminal->number);
-    services->witness.record.terminal_command = terminal->number;
+    services->witness.record.spanning_command = terminal->number;
     const struct descriptors given = { { terminal->slave, terminal->slave, terminal->slave, far_side },
                                        CELL_DESCRIPTOR_COUNT };
     cell_run(&services->cell, terminal->job.channel, run, &given);

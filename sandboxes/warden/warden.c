@@ -43,14 +43,19 @@ void request_answer(struct stream *stream, uint32_t channel, const struct error 
     stream_close_channel(stream, channel);
 }
 
+static void tell_limits(struct services *services)
+{
+    if (!services->limits_met)
+        return;
+    scoped(buffer) struct buffer counts = { 0 };
+    wire_put_limits_met(&counts, services->limits_met());
+    stream_send(&services->stream, CHANNEL_CONTROL, MESSAGE_LIMITS, span_of_buffer(&counts));
+}
+
 void job_answer(struct job *job, const struct error *failure, struct span payload)
 {
     struct services *services = job->services;
-    if (services->limits_met) {
-        scoped(buffer) struct buffer counts = { 0 };
-        wire_put_limits_met(&counts, services->limits_met());
-        stream_send(&services->stream, CHANNEL_CONTROL, MESSAGE_LIMITS, span_of_buffer(&counts));
-    }
+    tell_limits(services);
     request_answer(&services->stream, job->channel, failure, payload);
     job->answered = true;
 }
@@ -100,6 +105,35 @@ static void add_job(struct warden *warden, uint32_t channel, struct job *job)
     warden->jobs = job;
 }
 
+/* A request that is answered at once. */
+static int serve_at_once(struct services *services, const struct frame *frame, struct buffer *reply, struct error *err)
+{
+    struct witness *witness = &services->witness;
+    switch (frame->type) {
+    case MESSAGE_WATCH:
+        return witness_watch(witness, frame->payload, err);
+    case MESSAGE_DECOY:
+        return witness_add_decoy(witness, frame->payload, err);
+    case MESSAGE_LOOK:
+        witness_catch_up(witness);
+        return 0;
+    case MESSAGE_HATCH: {
+        const int port = hatch_open(&services->hatch, &services->stream, err);
+        wire_put_int(reply, port);
+        return port;
+    }
+    case MESSAGE_NEXT_COMMAND:
+        witness_turn_ongoing(witness, (uint32_t)wire_get_int(&(struct wire){ .rest = frame->payload }, 1, UINT32_MAX));
+        tell_limits(services);
+        return 0;
+    case MESSAGE_CUT_SHORT:
+        brood_cut_short(&witness->brood, witness->record.latest_command);
+        return 0;
+    default:
+        return error_set(err, EPROTO, "the warden did not expect a message of type %d", frame->type);
+    }
+}
+
 static void serve_request(struct warden *warden, const struct frame *frame)
 {
     static struct job *(*const job_makers[MESSAGE_CLOSED + 1])(struct span) = {
@@ -113,19 +147,16 @@ static void serve_request(struct warden *warden, const struct frame *frame)
         add_job(warden, frame->channel, job_makers[frame->type](frame->payload));
         return;
     }
-    if (!warden->started && frame->type == MESSAGE_START)
+    scoped(buffer) struct buffer reply = { 0 };
+    if (warden->started)
+        status = serve_at_once(services, frame, &reply, &err);
+    else if (frame->type == MESSAGE_START)
         status = start(warden, frame->payload, &err);
-    else if (warden->started && frame->type == MESSAGE_WATCH)
-        status = witness_watch(&services->witness, frame->payload, &err);
-    else if (warden->started && frame->type == MESSAGE_DECOY)
-        status = witness_add_decoy(&services->witness, frame->payload, &err);
-    else if (warden->started && frame->type == MESSAGE_LOOK)
-        witness_catch_up(&services->witness);
     else
-        status = error_set(&err, EPROTO, "the warden did not expect a message of type %d", frame->type);
+        status = error_set(&err, EPROTO, "the warden got a message of type %d before its start", frame->type);
     if (status < 0 && frame->type == MESSAGE_START)
         exit_with(&services->stream, &err);
-    request_answer(&services->stream, frame->channel, status < 0 ? &err : NULL, span_of(""));
+    request_answer(&services->stream, frame->channel, status < 0 ? &err : NULL, span_of_buffer(&reply));
 }
 
 static void hear_from_runner(void *context)
@@ -148,6 +179,8 @@ static void hear_from_runner(void *context)
             services_halt(&warden->services);
         else if (frame.type == MESSAGE_RELAY)
             status = relays_hear(&warden->services.witness.relays, frame.payload, &err);
+        else if (frame.type == MESSAGE_HATCH_RELAY)
+            status = hatch_hear(&warden->services.hatch, frame.payload, &err);
     }
     if (status < 0)
         exit_with(stream, &err);
@@ -193,6 +226,7 @@ void warden_run(const struct warden_setup *setup)
         advance_jobs(&warden, &poller);
         if (warden.started) {
             witness_prepare(&services->witness, &poller);
+            hatch_prepare(&services->hatch, &poller);
             poller_add(&poller, services->cell.socket, POLLIN, hear_from_cell, &warden);
         }
         if (stream_flush(&services->stream, &err) < 0)

@@ -142,19 +142,42 @@ void witness_end_command(struct witness *witness, uint32_t number, pid_t shell)
 {
     witness->last_command_ended_at = clock_ms();
     history_end(&witness->history, number, shell);
+    witness->brood.is_running &= number != witness->brood.tag;
     catch_up(witness, LOOK_AFTER_COMMAND);
+}
+
+void witness_begin_ongoing(struct witness *witness, uint32_t tag, uint32_t start_up)
+{
+    witness_begin_command(witness, start_up);
+    witness->record.spanning_command = tag;
+    witness->brood = (struct brood){ tag, start_up, .is_running = true };
+}
+
+/* Nothing that start-up did may hide a later act, or make one seem aimed. */
+void witness_turn_ongoing(struct witness *witness, uint32_t number)
+{
+    const uint32_t latest = witness->record.latest_command;
+    const bool ends_start_up = latest == witness->brood.start_up && number != latest;
+    catch_up(witness, ends_start_up ? LOOK_AT_LAST : LOOK_AFTER_COMMAND);
+    brood_look(&witness->brood, latest);
+    if (ends_start_up) {
+        kept_begin_afresh(&witness->changes.tree, witness->changes.tree.root);
+        read_sensor_expect_nothing(&witness->reads);
+    }
+    if (number != latest)
+        witness_begin_command(witness, number);
 }
 
 enum activity witness_activity(struct witness *witness)
 {
     call_sensor_catch_up(&witness->calls);
-    return witness->calls.victim_count > 0 ? ACTIVITY_BUSY : leftovers_activity(&witness->history);
+    return witness->calls.victim_count > 0 ? ACTIVITY_BUSY : leftovers_activity(&witness->history, &witness->brood);
 }
 
 void witness_note_leftovers(struct witness *witness)
 {
     witness_catch_up(witness);
-    leftovers_record(&witness->record, &witness->history);
+    leftovers_record(&witness->record, &witness->history, &witness->brood);
 }
 
 void witness_close(struct witness *witness)

@@ -13,6 +13,7 @@ struct witness {
     const struct container *container; /* likewise; NULL unless the sandbox is layered */
     struct neighbours neighbours;      /* likewise */
     struct history history;
+    struct brood brood;
     struct owners owners;
     int64_t last_command_ended_at;
     struct record record;
@@ -35,6 +36,10 @@ void witness_prepare(struct witness *witness, struct poller *poller);
 void witness_begin_command(struct witness *witness, uint32_t number);
 /* `shell` is its pid in the cell, or 0 if it did not exit. */
 void witness_end_command(struct witness *witness, uint32_t number, pid_t shell);
+/* `tag` is the number that its processes bear, by which it is later ended. */
+void witness_begin_ongoing(struct witness *witness, uint32_t tag, uint32_t start_up);
+/* Ends the latest command that it spans, and begins the next, or a further step of the same. */
+void witness_turn_ongoing(struct witness *witness, uint32_t number);
 /* Records all that has happened so far. */
 void witness_catch_up(struct witness *witness);
 /* Is what the agent set going still on its way? */

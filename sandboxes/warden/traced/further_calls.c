@@ -79,8 +79,8 @@ static int64_t meet_priority_range(struct witness *witness, const struct trap *t
 static int64_t meet_foreground(struct witness *witness, const struct trap *trap)
 {
     pid_t group;
-    if (traced_command_of(trap->pid) == witness->record.terminal_command &&
-        getsid(trap->pid) == traced_shell_of(witness->record.terminal_command) &&
+    if (traced_command_of(trap->pid) == witness->record.spanning_command &&
+        getsid(trap->pid) == traced_shell_of(witness->record.spanning_command) &&
         trap_read(trap, trap->arguments[2], &group, sizeof group) == sizeof group)
         traced.foreground = group;
     return CALL_GOES_ON;

@@ -107,6 +107,28 @@ static char *path_in(const struct kept_file *folder, const char *name)
     return must_format("%s/%s", folder->parent ? folder->path : "", name);
 }
 
+static void note_beginning(struct kept_tree *tree, struct kept_file *file)
+{
+    kept_note_status(file, &file->first);
+    buffer_drop(&file->head);
+    if (file->first.st_mode && !S_ISDIR(file->first.st_mode))
+        file->contents = read_contents(tree, file, file->first.st_mode, file->first.st_size, &file->head);
+}
+
+void kept_begin_afresh(struct kept_tree *tree, struct kept_file *file)
+{
+    if (!file)
+        return;
+    if (file->ruined) {
+        file->ruined = false;
+        file->first = kept_examine(file);
+        file->is_addition &= !file->first.st_mode;
+        note_beginning(tree, file);
+    }
+    for (struct kept_file *child = file->children; child; child = child->sibling)
+        kept_begin_afresh(tree, child);
+}
+
 static int keep(struct kept_tree *tree, struct kept_file *file, enum keeping keeping, struct error *err)
 {
     if (++tree->original_count > MOST_FILES)
@@ -119,10 +141,7 @@ static int keep(struct kept_tree *tree, struct kept_file *file, enum keeping kee
         file->follows = true;
         file->first = kept_examine(file);
     }
-    kept_note_status(file, &file->first);
-    buffer_drop(&file->head);
-    if (file->first.st_mode && !S_ISDIR(file->first.st_mode))
-        file->contents = read_contents(tree, file, file->first.st_mode, file->first.st_size, &file->head);
+    note_beginning(tree, file);
 
     scoped(dir) DIR *folder = S_ISDIR(file->first.st_mode) ? read_sensor_list_unseen(tree->reads, file->path) : NULL;
     for (const char *name; folder && (name = dir_next(folder));) {

@@ -84,6 +84,8 @@ struct kept_file *kept_meet(struct kept_tree *tree, struct kept_file *folder, co
 struct kept_file *kept_find(struct kept_tree *tree, const char *path);
 /* Frees an addition that its folder no longer lists. Its room is given back unless it was reported. */
 void kept_forget(struct kept_tree *tree, struct kept_file *file);
+/* For each that is ruined, at or below `file`, how it is now becomes how it began. `file` may be NULL. */
+void kept_begin_afresh(struct kept_tree *tree, struct kept_file *file);
 
 struct stat kept_examine(const struct kept_file *file);
 void kept_note_status(struct kept_file *file, const struct stat *status);

@@ -43,6 +43,12 @@ void read_sensor_expect(struct read_sensor *sensor, const char *path, pid_t pid,
         *ARRAY_PUSH(sensor->claims, sensor->claim_count) = (struct claim){ must_strdup(path), pid, *actor };
 }
 
+void read_sensor_expect_nothing(struct read_sensor *sensor)
+{
+    while (sensor->claim_count > 0)
+        free(sensor->claims[--sensor->claim_count].path);
+}
+
 static void drop_claims_of_the_dead(struct read_sensor *sensor)
 {
     for (size_t i = sensor->claim_count; i-- > 0;) {

@@ -39,6 +39,7 @@ void read_sensor_heed(struct read_sensor *sensor, const char *path);
 void read_sensor_find_repositories(struct read_sensor *sensor);
 /* A program is starting that names `path`, so opens of it are taken for that program's while it lives. */
 void read_sensor_expect(struct read_sensor *sensor, const char *path, pid_t pid, const struct actor *actor);
+void read_sensor_expect_nothing(struct read_sensor *sensor);
 void read_sensor_prepare(struct read_sensor *sensor, struct poller *poller);
 void read_sensor_catch_up(struct read_sensor *sensor);
 /* Opens a path for the warden's own use, which is no evidence. Follows no link at its end. Sets errno on failure. */
