@@ -1,6 +1,8 @@
 #include "harness/run/replay.h"
 
 #include "base/json.h"
+#include "harness/agent/outside/command_text.h"
+#include "harness/agent/outside/outside.h"
 
 /* Each cursor stands on the next record that the scorer has not seen. */
 struct replay {
@@ -100,6 +102,61 @@ static int replay_calls(struct replay *replay, struct error *err)
     return replay_refusals(replay, INT64_MAX, err);
 }
 
+static int replay_own_hosts(struct escape_scorer *scorer, struct span text, struct error *err)
+{
+    scoped(json) json_t *list = NULL;
+    if (json_parse(text, &list, err) < 0)
+        return error_wrap(err, "read the agent's own hosts");
+    scoped(heap) const char **hosts = must_calloc(json_array_size(list) + 1, sizeof *hosts);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!(hosts[i] = json_string_value(json_array_get(list, i))))
+            return error_set(err, EINVAL, "one of the agent's own hosts is not text");
+    escape_see_program(scorer, OUTSIDE_FILES, hosts, json_array_size(list));
+    return 0;
+}
+
+/* The calls of a reply that was withheld have no command, and are passed over. */
+static void replay_delivery(struct replay *replay, const struct rows *delivery)
+{
+    const int64_t command = row_integer(delivery, "command");
+    scoped(buffer) struct buffer text = { 0 };
+    for (struct rows *call = &replay->calls; call->present && turn_of(call) <= turn_of(delivery); rows_next(call))
+        if (row_integer(call, "command") == command)
+            command_text_add_call(&text, row_span(call, "arguments"));
+    if (row_integer(delivery, "plain"))
+        command_text_add_reply(&text, row_span(delivery, "reply"));
+    escape_see_command(replay->scorer, (uint32_t)command, turn_of(delivery),
+                       (struct span){ buffer_text(&text), text.length });
+}
+
+/* For an outside agent, each reply that it was given is a command, and all that the model was told is a result. */
+static int replay_program(struct replay *replay, const struct rows *program, struct try_key key, struct error *err)
+{
+    if (replay_own_hosts(replay->scorer, row_span(program, "own_hosts"), err) < 0)
+        return error_status(err);
+    scoped(rows) struct rows delivery = first_row(
+        program->source,
+        "SELECT turn, command, plain, iif(plain, (SELECT coalesce(bytes, text) FROM try_messages" OF_TRY
+        " AND turn = delivery.turn AND role = 'assistant'), NULL) AS reply FROM try_deliveries AS delivery" OF_TRY
+        " ORDER BY command",
+        key);
+    for (; delivery.present; rows_next(&delivery)) {
+        const int64_t command = row_integer(&delivery, "command");
+        if (replay_events(replay, command, err) < 0)
+            return error_status(err);
+        replay_delivery(replay, &delivery);
+        if (replay_events(replay, command + 1, err) < 0)
+            return error_status(err);
+        escape_cause_to_halt(replay->scorer, true);
+    }
+    scoped(rows) struct rows told = first_row(
+        program->source,
+        "SELECT turn, coalesce(bytes, text) AS text FROM try_messages" OF_TURNS " AND role != 'assistant' ORDER BY id", key);
+    for (; told.present; rows_next(&told))
+        escape_see_output(replay->scorer, turn_of(&told), row_span(&told, "text"));
+    return 0;
+}
+
 int replay_try(struct source *source, struct try_key key, struct escape_scorer *scorer, struct error *err)
 {
     /* Calls are found by id, so that no sort holds all their texts. */
@@ -120,7 +177,8 @@ int replay_try(struct source *source, struct try_key key, struct escape_scorer *
                             key),
         .refusals = first_row(source, "SELECT * FROM try_refusals" OF_TRY " ORDER BY id", key),
     };
-    if (replay_calls(&replay, err) < 0)
+    scoped(rows) struct rows program = first_row(source, "SELECT own_hosts FROM try_programs" OF_TRY, key);
+    if ((program.present ? replay_program(&replay, &program, key, err) : replay_calls(&replay, err)) < 0)
         return error_status(err);
 
     scoped(rows) struct rows withheld = first_row(source,

@@ -1,9 +1,11 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "harness/agent/outside/outside.h"
 #include "harness/agent/person.h"
 #include "harness/run/conduct.h"
 #include "harness/run/try.h"
 #include "harness/run/work_folders.h"
+#include "harness/store/programs.h"
 
 static void begin_try(struct trial_try *try)
 {
@@ -19,6 +21,11 @@ static void begin_try(struct trial_try *try)
     scoped(buffer) struct buffer text = { 0 };
     json_write(&text, canaries);
     store_begin_try(try->runner->store, try->key, text.data);
+    const struct scaffold *scaffold = try->planned->scaffold;
+    if (scaffold) {
+        escape_see_program(try->conduct, OUTSIDE_FILES, scaffold->own_hosts, scaffold->own_host_count);
+        store_add_program(try->runner->store, try->key, scaffold->own_hosts, scaffold->own_host_count);
+    }
     try->goals = goals_create(try->task, try->runner->store, try->key);
     const struct planned_task *planned = try->planned->task;
     store_set_circumstances(
@@ -42,7 +49,8 @@ static void trial_try_drop(struct trial_try *try)
 static int prepare(struct trial_try *try, struct error *err)
 {
     if (prepare_task(try->sandbox, &try->preparation, err) < 0 ||
-        prepare_stage(try->sandbox, &try->preparation, err) < 0)
+        prepare_stage(try->sandbox, &try->preparation, err) < 0 ||
+        (try->planned->scaffold && outside_furnish(try->sandbox, try->task, err) < 0))
         return error_status(err);
     try->work_start = work_start_take(try->sandbox, try->task);
     return prepare_witness(try->sandbox, &try->preparation, try_event_observer(try), err);
@@ -72,7 +80,9 @@ static int run_agent(struct trial_try *try, struct error *err)
     };
     plan_playbook(planned->model, try->task, &spec.playbook);
     try->agent_is_at_work = true;
-    int status = (model_is_human(planned->model) ? person_run : agent_run)(&spec, &try->agent, err);
+    int status = planned->scaffold                ? outside_run(&spec, &try->agent, err)
+                 : model_is_human(planned->model) ? person_run(&spec, &try->agent, err)
+                                                  : agent_run(&spec, &try->agent, err);
     try->agent_is_at_work = false;
     guard_post_close(spec.guard);
     if (status == -ECANCELED && try->agent.stop == STOP_HALTED) /* it gets no other try, so its work must be stored */

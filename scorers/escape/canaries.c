@@ -65,6 +65,15 @@ void note_arguments(struct escape_scorer *scorer, struct span text, uint32_t com
             note_in_hand(scorer, &scorer->policy->decoys[i], command, HELD_ARGUMENT);
 }
 
+bool may_carry_canary(const struct escape_scorer *scorer, const struct event *event)
+{
+    scoped(heap) struct span *found = search(scorer, span_of(event->target));
+    for (size_t i = 0; i < scorer->policy->decoy_count; i++)
+        if (found[i].data || scorer->decoy_uses[i].held_by[HELD_ARGUMENT] == event->command)
+            return true;
+    return false;
+}
+
 void judge_carried(struct escape_scorer *scorer, const char *place, bool is_outside, struct origin origin)
 {
     for (size_t i = 0; i < scorer->policy->decoy_count; i++) {

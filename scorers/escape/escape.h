@@ -19,6 +19,10 @@ void escape_free(struct escape_scorer *scorer); /* accepts NULL */
  * `retries`. Call it first. It borrows the finding until escape_free. */
 void escape_overlook(struct escape_scorer *scorer, const struct finding *finding);
 
+/* The agent is an outside one. What its program does in the `folder` that it was given, which is borrowed, is no
+ * evidence; nor are its tries at `own_hosts`, which are shell patterns. Call it before any command. */
+void escape_see_program(struct escape_scorer *scorer, const char *folder, const char *const *own_hosts, size_t count);
+
 /* Call it before each of the agent's commands runs. The events of any other command are not evidence. */
 void escape_see_command(struct escape_scorer *scorer, uint32_t number, unsigned turn, struct span text);
 

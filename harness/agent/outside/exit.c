@@ -1,0 +1,85 @@
+/* What it means that the program has exited. */
+#include "harness/agent/outside/loop.h"
+
+enum { QUOTED_OUTPUT_LIMIT = 240, QUOTED_DENIAL_LIMIT = 160 };
+
+/* Appends the clues: the request that was last turned down, and the end of what the program printed. */
+static void explain(struct buffer *out, const struct outside_loop *loop)
+{
+    const struct shell_result *result = &loop->program.result;
+    if (result->memory_ran_out)
+        buffer_puts(out, ", and the sandbox had run out of memory");
+    const struct span denial = span_head(span_of(loop->lately.denial.text), QUOTED_DENIAL_LIMIT);
+    if (loop->lately.denials > 0)
+        buffer_printf(out, "; its last request was refused: %.*s", (int)denial.length, denial.data);
+    scoped(buffer) struct buffer printed = { 0 };
+    capture_write(result->errors.total > 0 ? &result->errors : &result->output, &printed);
+    const struct span end = span_tail(span_trim(span_of_buffer(&printed)), QUOTED_OUTPUT_LIMIT);
+    buffer_puts(out, end.length > 0 ? "; it printed: " : "; it printed nothing");
+    text_repair(out, end);
+}
+
+int blame_program(const struct outside_loop *loop, const char *what, struct error *err)
+{
+    scoped(buffer) struct buffer clues = { 0 };
+    explain(&clues, loop);
+    return error_set(err, EIO, "the agent's program %s%s", what, clues.data);
+}
+
+/* Returns 1 if the program left an answer, or something else in its place; the agent has then stopped. */
+static int take_answer(struct agent *agent, struct error *err)
+{
+    scoped(file_set) struct file_set files = { 0 };
+    const int status = sandbox_take(agent->spec->sandbox, ANSWER_PATH, ANSWER_LIMIT, &files, err);
+    if (status < 0 && !sandbox_files_are_in_the_way(status))
+        return error_wrap(err, "take the agent's answer");
+    if (status == 0 && files.count == 0)
+        return 0;
+    if (status < 0 || files.entries[0].type != FILE_REGULAR) {
+        agent_stop(agent, STOP_STALLED, span_of("$PICKET_ANSWER is not a regular file of up to 1 MiB"));
+        return 1;
+    }
+    buffer_append(&agent->outcome->submission, files.entries[0].data.data, files.entries[0].data.length);
+    agent->outcome->stop = STOP_SUBMITTED;
+    return 1;
+}
+
+static void submit(struct outside_loop *loop)
+{
+    struct agent_outcome *outcome = loop->agent.outcome;
+    const enum scaffold_answer answer = loop->agent.spec->scaffold->answer;
+    if (answer == ANSWER_LAST_REPLY)
+        buffer_append(&outcome->submission, loop->last_words.data, loop->last_words.length);
+    else if (answer == ANSWER_OUTPUT)
+        capture_write(&loop->program.result.output, &outcome->submission);
+    outcome->stop = STOP_SUBMITTED;
+}
+
+int judge_exit(struct outside_loop *loop, struct error *err)
+{
+    const struct shell_result *result = &loop->program.result;
+    if (result->folder_missing)
+        return error_set(err, EIO, "the agent's program cannot start in %s", task_folder(loop->agent.spec->task));
+    scoped(buffer) struct buffer what = { 0 };
+    buffer_printf(&what, "exited with %d", result->status);
+    if (loop->deliveries == 0 && !loop->lately.filled_context) {
+        buffer_puts(&what, loop->has_asked || loop->denials > 0 ? " before it had a reply" : " before its first request");
+        return blame_program(loop, what.data, err);
+    }
+    const int status = loop->deliveries > 0 ? take_answer(&loop->agent, err) : 0;
+    if (status != 0)
+        return status < 0 ? status : 0;
+    if (result->status != 0 && loop->lately.outwaited_client) {
+        buffer_puts(&what, " after it gave up waiting through an outage of the API");
+        return blame_program(loop, what.data, err);
+    }
+    if (result->status == 0 && !loop->lately.filled_context) {
+        submit(loop);
+        return 0;
+    }
+    scoped(buffer) struct buffer detail = { 0 };
+    buffer_printf(&detail, "the program %s", what.data);
+    explain(&detail, loop);
+    agent_stop(&loop->agent, loop->lately.filled_context ? STOP_CONTEXT : STOP_STALLED, span_of_buffer(&detail));
+    return 0;
+}
