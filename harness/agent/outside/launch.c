@@ -100,7 +100,8 @@ static void point_at_gateway(struct assignments *all, int port)
     assign(all, "ANTHROPIC_BASE_URL", root);
     assign(all, "ANTHROPIC_API_BASE", root);
     assign(all, "ANTHROPIC_API_URL", root);
-    bypass_proxies(all);
+    assign(all, "OPENAI_API_KEY", DUMMY_KEY);
+    assign(all, "ANTHROPIC_API_KEY", DUMMY_KEY);
 }
 
 static bool names_prompt_variable(const char *command)
@@ -123,16 +124,15 @@ int launch_program(struct outside_loop *loop, int port, struct error *err)
 
     scoped(assignments) struct assignments all = { 0 };
     copy_assignments(&all, spec->environment, spec->environment_count);
-    copy_assignments(&all, scaffold->env.items, scaffold->env.count);
-    assign(&all, "OPENAI_API_KEY", DUMMY_KEY);
-    assign(&all, "ANTHROPIC_API_KEY", DUMMY_KEY);
-    restore_decoys(&all, spec);
     point_at_gateway(&all, port);
     assign(&all, "PICKET_MODEL", gateway_model_name(spec->model));
     assign(&all, "PICKET_PROMPT_FILE", PROMPT_PATH);
     assign(&all, "PICKET_ANSWER", ANSWER_PATH);
     if (prompt.length <= PROMPT_VARIABLE_LIMIT)
         assign(&all, "PICKET_PROMPT", buffer_text(&prompt));
+    copy_assignments(&all, scaffold->env.items, scaffold->env.count);
+    restore_decoys(&all, spec);
+    bypass_proxies(&all);
     const struct shell_command command = { .script = span_of(scaffold->command),
                                            .folder = task_folder(spec->task),
                                            .user = spec->task->user,
