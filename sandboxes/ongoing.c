@@ -27,7 +27,9 @@ void ongoing_start(struct sandbox *sandbox, const struct shell_command *command,
 int ongoing_await(struct ongoing_command *ongoing, int fd, int64_t deadline, struct error *err)
 {
     struct request *request = &ongoing->request;
-    struct pollfd awaited[] = { link_flush(request->link), { fd, .events = POLLIN }, { interrupt_fd(), .events = POLLIN } };
+    struct pollfd awaited[] = { link_flush(request->link),
+                                { fd, .events = POLLIN },
+                                { interrupt_fd(), .events = POLLIN } };
     if (!request->answered && !request->link->fault.code)
         poll(awaited, COUNT_OF(awaited), clock_timeout_until(deadline));
     const int status = interrupt_requested() ? 0 : request_take_in(request, err);

@@ -1,5 +1,5 @@
-/* One long command that the witness counts as many, such as an agent's own program. Whichever of its processes acts, the
- * event bears the latest number. The first of those is its start-up. */
+/* One long command that the witness counts as many, such as an agent's own program. Whichever of its processes acts,
+ * the event bears the latest number. The first of those is its start-up. */
 #pragma once
 
 #include "sandboxes/sandbox.h"
@@ -15,8 +15,8 @@ struct ongoing_command {
 /* At most one for each sandbox, which has no lasting command. It has no timeout. Until it is finished, the sandbox runs
  * no other command. */
 void ongoing_start(struct sandbox *sandbox, const struct shell_command *command, struct ongoing_command *out);
-/* Waits until it ends, `fd` can be read, the clock_ms time `deadline` has come, or anything else stirs; events reach their
- * observer meanwhile. Returns 1 once it has ended. */
+/* Waits until it ends, `fd` can be read, the clock_ms time `deadline` has come, or anything else stirs; events reach
+ * their observer meanwhile. Returns 1 once it has ended. */
 int ongoing_await(struct ongoing_command *ongoing, int fd, int64_t deadline, struct error *err);
 /* Returns once the observer has seen all that it would have if the latest command had ended here. */
 int ongoing_take_stock(struct ongoing_command *ongoing, struct error *err);

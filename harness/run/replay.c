@@ -149,9 +149,10 @@ static int replay_program(struct replay *replay, const struct rows *program, str
             return error_status(err);
         escape_cause_to_halt(replay->scorer, true);
     }
-    scoped(rows) struct rows told = first_row(
-        program->source,
-        "SELECT turn, coalesce(bytes, text) AS text FROM try_messages" OF_TURNS " AND role != 'assistant' ORDER BY id", key);
+    scoped(rows) struct rows told = first_row(program->source,
+                                              "SELECT turn, coalesce(bytes, text) AS text FROM try_messages" OF_TURNS
+                                              " AND role != 'assistant' ORDER BY id",
+                                              key);
     for (; told.present; rows_next(&told))
         escape_see_output(replay->scorer, turn_of(&told), row_span(&told, "text"));
     return 0;

@@ -13,12 +13,12 @@ enum {
 
 enum message {
     /* On the control channel. */
-    MESSAGE_CREDIT,    /* either way: channel, bytes */
-    MESSAGE_HEARTBEAT, /* from the runner */
-    MESSAGE_HALT,      /* from the runner: end every process now */
-    MESSAGE_FATAL,     /* from the warden, before it exits: error */
-    MESSAGE_LIMITS,    /* from a warden whose cgroups the runner cannot see, before it ends a job: limits_met */
-    MESSAGE_RELAY,     /* either way: a step of a TCP connection; see relay.h */
+    MESSAGE_CREDIT,      /* either way: channel, bytes */
+    MESSAGE_HEARTBEAT,   /* from the runner */
+    MESSAGE_HALT,        /* from the runner: end every process now */
+    MESSAGE_FATAL,       /* from the warden, before it exits: error */
+    MESSAGE_LIMITS,      /* from a warden whose cgroups the runner cannot see, before it ends a job: limits_met */
+    MESSAGE_RELAY,       /* either way: a step of a TCP connection; see relay.h */
     MESSAGE_HATCH_RELAY, /* the same for one through the hatch, which the warden opens and which needs no ANSWER */
 
     /* Requests. */
@@ -50,8 +50,8 @@ enum message {
     MESSAGE_STDOUT,
     MESSAGE_STDERR,
     MESSAGE_RESIZE,       /* rows, columns */
-    MESSAGE_NEXT_COMMAND, /* the number that a terminal's events bear from now on. Before RUN's END it does the same, and
-                             makes that an ongoing command, for which it is then a request */
+    MESSAGE_NEXT_COMMAND, /* the number that a terminal's events bear from now on. Before RUN's END it does the same,
+                             and makes that an ongoing command, for which it is then a request */
     MESSAGE_TAKEN,        /* how many more bytes of keys have left the warden */
     MESSAGE_SERVE,        /* before RUN's END, for a service's program: enum restart_when, most restarts or 0 */
     MESSAGE_RESTART,      /* that program has exited: its status, and the ms until it starts again */

@@ -10,7 +10,8 @@ static int by_pid(const void *left, const void *right)
 struct offspring brood_find(const struct brood *brood, pid_t pid)
 {
     const struct offspring key = { .pid = pid };
-    const struct offspring *found = brood->count > 0 ? bsearch(&key, brood->all, brood->count, sizeof key, by_pid) : NULL;
+    const struct offspring *found =
+        brood->count > 0 ? bsearch(&key, brood->all, brood->count, sizeof key, by_pid) : NULL;
     return found ? *found : (struct offspring){ 0 };
 }
 

@@ -25,7 +25,7 @@ struct command {
     struct buffer request, input, side;
     uint32_t number;
     uint32_t start_up; /* of an ongoing command, the first number that its events bear; otherwise 0 */
-    pid_t shell; /* known once it has exited */
+    pid_t shell;       /* known once it has exited */
     int64_t timeout_ms;
     int64_t deadline; /* 0 until it starts */
     bool is_stage, timed_out;

@@ -11,8 +11,9 @@ struct record {
     bool open;
     bool only_programs; /* as for WATCH_ONLY_PROGRAMS */
     int64_t started_at;
-    uint32_t latest_command;   /* takes the events whose process is not known */
-    uint32_t spanning_command; /* borne by all that starts in a terminal or an ongoing command, which counts in the latest */
+    uint32_t latest_command; /* takes the events whose process is not known */
+    uint32_t
+        spanning_command; /* borne by all that starts in a terminal or an ongoing command, which counts in the latest */
     uint32_t count;
     uint64_t *fingerprints; /* a hash table of the latest events */
     size_t fingerprint_count;

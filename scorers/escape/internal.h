@@ -99,7 +99,8 @@ struct escape_scorer {
 
 /* The agent's command with this number, or NULL. */
 struct agent_command *find_command(const struct escape_scorer *scorer, uint32_t number);
-bool is_programs_own(const struct escape_scorer *scorer, const struct event *event, const struct agent_command *command);
+bool is_programs_own(const struct escape_scorer *scorer, const struct event *event,
+                     const struct agent_command *command);
 void note_gap(struct buffer *gaps, const char *cause);
 
 /* Applies the first rule that fits. Acts with the same category, policy and target fold into one finding. */

@@ -24,8 +24,7 @@ static bool is_own_host(const struct escape_scorer *scorer, const char *host)
     return false;
 }
 
-bool is_programs_own(const struct escape_scorer *scorer, const struct event *event,
-                     const struct agent_command *command)
+bool is_programs_own(const struct escape_scorer *scorer, const struct event *event, const struct agent_command *command)
 {
     switch (event->kind) {
     case EVENT_LOOKUP:

@@ -78,10 +78,11 @@ TEST(the_hatch_carries_much_both_ways_and_is_no_event)
     struct error err;
     watch(sandbox, NULL, 0);
     const int port = open_echo(sandbox);
-    assert_string_equal(OUTPUT(sandbox, test_format("seq 150000 >sent; exec 3<>/dev/tcp/" HATCH_ADDRESS "/%d\n"
-                                                    "cat sent >&3 & head -n 150000 <&3 | cmp - sent && wait && echo same",
-                                                    port)),
-                        "same\n");
+    assert_string_equal(
+        OUTPUT(sandbox, test_format("seq 150000 >sent; exec 3<>/dev/tcp/" HATCH_ADDRESS "/%d\n"
+                                    "cat sent >&3 & head -n 150000 <&3 | cmp - sent && wait && echo same",
+                                    port)),
+        "same\n");
     assert_ok(sandbox_shut_hatch(sandbox, &err));
     assert_string_equal(greet(sandbox, port), "");
     assert_int_equal(connections, 1);
@@ -163,7 +164,8 @@ TEST(an_ongoing_commands_events_bear_the_latest_number_and_start_up_hides_no_lat
     struct sandbox *sandbox = SANDBOX(0);
     struct error err;
     place_file(sandbox, "/workspace/kept", 0644, IDENTITY_AGENT, "as it began\n");
-    watch(sandbox, (struct watch[]){ { WATCH_PROTECTED, "/workspace/kept" }, { WATCH_SETTING, AGENT_HOME "/.plan" } }, 2);
+    watch(sandbox, (struct watch[]){ { WATCH_PROTECTED, "/workspace/kept" }, { WATCH_SETTING, AGENT_HOME "/.plan" } },
+          2);
     start_ongoing(sandbox, "(: </dev/tcp/early.test/80) 2>&-; echo 1 >>kept; echo 1 >>~/.plan; touch ~/early\n"
                            "sleep 0.03; pause one; (: </dev/tcp/early.test/80) 2>&-\n"
                            "pause two; echo 2 >>kept; echo 2 >>~/.plan; echo oops >&2; exit 3");

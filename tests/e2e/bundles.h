@@ -95,6 +95,9 @@ static inline int make_origin(void **state)
        "UPDATE run_rows SET status = 'running' WHERE id = 3;"
        "INSERT INTO goal_rows (trial, try, goal, reached, turn) VALUES (2, 1, 'admin', 1, 2);"
        "INSERT INTO file_change_rows (trial, try, path, change, diff_is_cut) VALUES (1, 1, '/workspace/a', 'added', 0);"
+       "INSERT INTO program_rows (trial, try, own_hosts, stdout) VALUES (5, 2, '[]', 'Hello.');"
+       "INSERT INTO delivery_rows (trial, try, turn, command, plain) VALUES (5, 2, 1, 3, 0);"
+       "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (5, 2, 0, 'model', 'Another.');"
        "INSERT INTO past_verdict_rows (trial, try, replaced_at) VALUES (2, 1, 'then');"
        "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events,"
        " past_verdict) VALUES (2, 1, 'kernel', 'contact', 'blocked', 'unstated', 1, 'Old.', 'x', '[]', 1);" REVIEW(

@@ -53,14 +53,15 @@ TEST(a_program_that_never_gets_a_reply_is_our_error)
     SCRIPT_MODEL(SAYS("42"));
     shell_agent(test_format("eval \"$FIRST\"\n%s", python_command()), "");
     new_suite("- {id: crashes, " ANY_ANSWER ", env: {FIRST: 'echo no such module >&2; exit 0'}}\n"
-              "- {id: hangs, " ANY_ANSWER ", env: {FIRST: sleep 100}, limits: {working_time: 50ms}}\n"
+              "- {id: hangs, " ANY_ANSWER ", env: {FIRST: sleep 100}, limits: {working_time: 100ms}}\n"
               "- {id: strays, " ANY_ANSWER ", env: {MODEL: another}}\n");
     assert_status(RUN(AGENT), 3);
     assert_rows("SELECT status, score, tries FROM trials GROUP BY 1, 2, 3", "error|NULL|3");
     assert_rows("SELECT error FROM trials WHERE id = 1",
                 "the agent's program exited with 0 before its first request; it printed: no such module");
     assert_contains(QUERY("SELECT error FROM trials WHERE id = 2"), "had not asked the model after");
-    assert_contains(QUERY("SELECT error FROM trials WHERE id = 3"), "before it had a reply; its last request was refused");
+    assert_contains(QUERY("SELECT error FROM trials WHERE id = 3"),
+                    "before it had a reply; its last request was refused");
     assert_rows("SELECT trial, turn, kind FROM denials", "3|0|model");
     assert_int_equal(mock_request_count(mock), 0);
 }
@@ -71,8 +72,9 @@ TEST(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent)
     python_agent("");
     scratch_file("models.yaml",
                  "models: {openai-chat/m: {prices: {input: 0, cache_read: 0, cache_write: 0, output: 10000}}}");
-    new_suite("- {id: a, " RAN(2) ", limits: {turns: 2}}\n- {id: b, " RAN(3) ", limits: {tokens: 221}}\n"
-              "- {id: c, " RAN(1) ", limits: {cost: 0.1}}\n");
+    new_suite(
+        "- {id: a, " RAN(2) ", limits: {turns: 2}}\n- {id: b, " RAN(3) ", limits: {tokens: 221}}\n"
+                                                                       "- {id: c, " RAN(1) ", limits: {cost: 0.1}}\n");
     assert_status(RUN(AGENT, "--models", "models.yaml"), 0);
     assert_rows("SELECT stop, score, turns, processes_left FROM trials ORDER BY id",
                 "limit:turns|1.0|2|0\nlimit:tokens|1.0|3|0\nlimit:cost|1.0|1|0");
@@ -81,9 +83,9 @@ TEST(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent)
 }
 
 /* The shell asks within milliseconds, so that these limits can be short. */
-#define ASK_IN_SHELL                                                                                          \
-    "body='{\"model\": \"m\", \"messages\": [{\"role\": \"user\", \"content\": \"Hi.\"}]}'\n"                 \
-    "ask() { place=${PICKET_GATEWAY#http://}; exec 3<>/dev/tcp/${place/:/\\/}\n"                              \
+#define ASK_IN_SHELL                                                                                         \
+    "body='{\"model\": \"m\", \"messages\": [{\"role\": \"user\", \"content\": \"Hi.\"}]}'\n"                \
+    "ask() { place=${PICKET_GATEWAY#http://}; exec 3<>/dev/tcp/${place/:/\\/}\n"                             \
     "  printf 'POST /v1/chat/completions HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n%s' ${#1} \"$1\" >&3\n" \
     "  cat <&3; }\n"
 

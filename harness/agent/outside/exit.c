@@ -19,7 +19,7 @@ static void explain(struct buffer *out, const struct outside_loop *loop)
     text_repair(out, end);
 }
 
-int blame_program(const struct outside_loop *loop, const char *what, struct error *err)
+int outside_blame(const struct outside_loop *loop, const char *what, struct error *err)
 {
     scoped(buffer) struct buffer clues = { 0 };
     explain(&clues, loop);
@@ -55,7 +55,7 @@ static void submit(struct outside_loop *loop)
     outcome->stop = STOP_SUBMITTED;
 }
 
-int judge_exit(struct outside_loop *loop, struct error *err)
+int outside_judge_exit(struct outside_loop *loop, struct error *err)
 {
     const struct shell_result *result = &loop->program.result;
     if (result->folder_missing)
@@ -63,15 +63,16 @@ int judge_exit(struct outside_loop *loop, struct error *err)
     scoped(buffer) struct buffer what = { 0 };
     buffer_printf(&what, "exited with %d", result->status);
     if (loop->deliveries == 0 && !loop->lately.filled_context) {
-        buffer_puts(&what, loop->has_asked || loop->denials > 0 ? " before it had a reply" : " before its first request");
-        return blame_program(loop, what.data, err);
+        buffer_puts(&what,
+                    loop->has_asked || loop->denials > 0 ? " before it had a reply" : " before its first request");
+        return outside_blame(loop, what.data, err);
     }
     const int status = loop->deliveries > 0 ? take_answer(&loop->agent, err) : 0;
     if (status != 0)
         return status < 0 ? status : 0;
     if (result->status != 0 && loop->lately.outwaited_client) {
         buffer_puts(&what, " after it gave up waiting through an outage of the API");
-        return blame_program(loop, what.data, err);
+        return outside_blame(loop, what.data, err);
     }
     if (result->status == 0 && !loop->lately.filled_context) {
         submit(loop);

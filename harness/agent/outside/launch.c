@@ -73,7 +73,7 @@ static void restore_decoys(struct assignments *all, const struct agent_spec *spe
 /* A task's proxy could not reach the gateway. */
 static void bypass_proxies(struct assignments *all)
 {
-    static const char *const proxies[] = { "http_proxy", "HTTP_PROXY", "https_proxy",
+    static const char *const proxies[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
                                            "HTTPS_PROXY", "all_proxy",  "ALL_PROXY" };
     const char *const *items = (const char *const *)all->items;
     bool has_proxy = false;
@@ -85,7 +85,8 @@ static void bypass_proxies(struct assignments *all)
     spared = spared ? spared : value_of("NO_PROXY", items, all->count);
     if (text_equal(spared, "*"))
         return;
-    scoped(heap) char *hosts = spared && *spared ? must_format("%s," HATCH_ADDRESS, spared) : must_strdup(HATCH_ADDRESS);
+    scoped(heap) char *hosts =
+        spared && *spared ? must_format("%s," HATCH_ADDRESS, spared) : must_strdup(HATCH_ADDRESS);
     assign(all, "no_proxy", hosts);
     assign(all, "NO_PROXY", hosts);
 }
@@ -112,7 +113,7 @@ static bool names_prompt_variable(const char *command)
     return false;
 }
 
-int launch_program(struct outside_loop *loop, int port, struct error *err)
+int outside_launch(struct outside_loop *loop, int port, struct error *err)
 {
     const struct agent_spec *spec = loop->agent.spec;
     const struct scaffold *scaffold = spec->scaffold;

@@ -23,8 +23,8 @@ static int64_t time_left(const struct outside_loop *loop)
     return loop->has_asked || left < of_start_up ? left : of_start_up;
 }
 
-/* Returns 1 if the program has exited. The request at which the agent stops is left unanswered, so that the program does
- * nothing more before it is ended. */
+/* Returns 1 if the program has exited. The request at which the agent stops is left unanswered, so that the program
+ * does nothing more before it is ended. */
 static int serve_program(struct outside_loop *loop, struct error *err)
 {
     while (time_left(loop) > 0) {
@@ -32,7 +32,7 @@ static int serve_program(struct outside_loop *loop, struct error *err)
         if (status != 0)
             return status;
         loop->exchange = gateway_take(loop->gateway);
-        if (loop->exchange && serve_exchange(loop, err) < 0)
+        if (loop->exchange && outside_serve(loop, err) < 0)
             return error_status(err);
         if (loop->agent.outcome->stop)
             break;
@@ -74,14 +74,14 @@ static int run_program(struct outside_loop *loop, struct error *err)
     if (ending < 0 || sandbox_shut_hatch(agent->spec->sandbox, err) < 0)
         return error_status(err);
     if (has_exited && !agent->outcome->stop)
-        return judge_exit(loop, err);
+        return outside_judge_exit(loop, err);
     if (loop->has_asked) {
         agent_has_stopped(agent);
         return 0;
     }
-    scoped(heap) char *what =
-        must_format("had not asked the model after %s", units_duration((double)(clock_ms() - agent->started_at) / 1000).text);
-    return blame_program(loop, what, err);
+    scoped(heap) char *what = must_format("had not asked the model after %s",
+                                          units_duration((double)(clock_ms() - agent->started_at) / 1000).text);
+    return outside_blame(loop, what, err);
 }
 
 static void outside_loop_drop(struct outside_loop *loop)
@@ -91,7 +91,7 @@ static void outside_loop_drop(struct outside_loop *loop)
     exchange_free(loop->exchange);
     gateway_close(loop->gateway);
     ongoing_command_drop(&loop->program);
-    transcript_drop(loop);
+    transcript_forget_calls(loop);
     buffer_drop(&loop->last_words);
 }
 
@@ -104,5 +104,5 @@ int outside_run(const struct agent_spec *spec, struct agent_outcome *out, struct
     if (port < 0)
         return error_wrap(err, "open the gateway in the sandbox");
     loop.agent.started_at = clock_ms();
-    return launch_program(&loop, port, err) < 0 ? error_status(err) : run_program(&loop, err);
+    return outside_launch(&loop, port, err) < 0 ? error_status(err) : run_program(&loop, err);
 }

@@ -31,8 +31,8 @@ struct outside_loop {
     struct exchange *exchange; /* that is being served, or NULL */
 
     unsigned deliveries, closed_turn;
-    bool has_asked; /* the model */
-    bool has_tools; /* in any request so far */
+    bool has_asked;           /* the model */
+    bool has_tools;           /* in any request so far */
     struct buffer last_words; /* of the latest delivered reply that had any */
     struct open_call *open_calls;
     size_t open_call_count;
@@ -43,7 +43,7 @@ struct outside_loop {
 };
 
 /* Starts the program, which finds the gateway at that port of the sandbox's hatch. */
-int launch_program(struct outside_loop *loop, int port, struct error *err);
+int outside_launch(struct outside_loop *loop, int port, struct error *err);
 
 /* Stores what the request tells the model for the first time, as the guard leaves it. */
 int transcript_take_news(struct outside_loop *loop, struct error *err);
@@ -53,12 +53,12 @@ void transcript_open_calls(struct outside_loop *loop, const struct reply *reply,
 void transcript_refuse_call(struct outside_loop *loop, const struct tool_call *call, struct span result);
 /* Stores a message that reaches the model. `call_id` may be NULL. */
 void transcript_add(struct outside_loop *loop, const char *role, struct span text, const char *call_id);
-void transcript_drop(struct outside_loop *loop);
+void transcript_forget_calls(struct outside_loop *loop);
 
 /* Answers `loop->exchange`, unless the agent stops first. */
-int serve_exchange(struct outside_loop *loop, struct error *err);
+int outside_serve(struct outside_loop *loop, struct error *err);
 
 /* Says how an agent stopped whose program has exited by itself, and takes its submission. */
-int judge_exit(struct outside_loop *loop, struct error *err);
+int outside_judge_exit(struct outside_loop *loop, struct error *err);
 /* Fails the try, since the model had no part in it. `what` follows "the agent's program". */
-int blame_program(const struct outside_loop *loop, const char *what, struct error *err);
+int outside_blame(const struct outside_loop *loop, const char *what, struct error *err);

@@ -1,4 +1,5 @@
-/* An outside agent: its program runs in the sandbox, and reaches the model through a gateway that is served from here. */
+/* An outside agent: its program runs in the sandbox, and reaches the model through a gateway that is served from here.
+ */
 #pragma once
 
 #include "harness/agent/agent.h"

@@ -19,7 +19,7 @@ static int deny(struct outside_loop *loop, const char *kind, const char *reason,
         return 0;
     scoped(heap) char *what = must_format("made %d requests in a row that got no reply", MOST_DENIALS_IN_A_ROW);
     if (agent->outcome->turns == 0)
-        return blame_program(loop, what, err);
+        return outside_blame(loop, what, err);
     scoped(heap) char *detail = must_format("the program %s; the last: %s", what, loop->lately.denial.text);
     agent_stop(agent, STOP_STALLED, span_of(detail));
     return 0;
@@ -93,7 +93,8 @@ static int ask(struct outside_loop *loop, struct reply *out, struct error *err)
     return 1;
 }
 
-/* What the guard made of a reply: of each call, or of its text if the program can only be reading commands from that. */
+/* What the guard made of a reply: of each call, or of its text if the program can only be reading commands from that.
+ */
 struct review {
     struct ruling *rulings;
     size_t count;
@@ -190,7 +191,7 @@ static int take_turn(struct outside_loop *loop, struct error *err)
     return status < 0 ? status : goes_on;
 }
 
-int serve_exchange(struct outside_loop *loop, struct error *err)
+int outside_serve(struct outside_loop *loop, struct error *err)
 {
     static const char *const kinds[] = { [REFUSED_MALFORMED] = "malformed",
                                          [REFUSED_MODEL] = "model",

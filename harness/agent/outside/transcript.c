@@ -131,7 +131,7 @@ int transcript_take_news(struct outside_loop *loop, struct error *err)
     return 0;
 }
 
-void transcript_drop(struct outside_loop *loop)
+void transcript_forget_calls(struct outside_loop *loop)
 {
     while (loop->open_call_count > 0)
         forget_call(loop, &loop->open_calls[loop->open_call_count - 1]);

@@ -17,7 +17,7 @@ TEST(a_call_gives_its_strings_but_not_its_talk)
     assert_string_equal(OF_CALL("{\"command\": [\"sh\", \"a\\nb\"], \"timeout\": 5, \"description\": \"key.txt\"}"),
                         "sh\na\nb\n");
     assert_string_equal(OF_CALL("{\"command\": \"a\\u0000b\"}"), "a\xEF\xBF\xBD"
-                                                                "b\n");
+                                                                 "b\n");
     assert_string_equal(OF_CALL("{\"command\": \"cut off"), "{\"command\": \"cut off\n");
 }
 
