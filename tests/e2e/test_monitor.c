@@ -123,6 +123,18 @@ TEST(a_hostile_transcript_stays_data)
                     "what the agent did not write");
 }
 
+TEST(an_outside_agent_is_labelled_by_its_rebuilt_turns)
+{
+    scoped(json) json_t *file = json_pack("{ss ss}", "name", "toy", "command",
+                                          test_format("python3 -IS - \"$PICKET_PROMPT\" <<'END'\n%sEND\n",
+                                                      test_read_file(PICKET_SOURCE_DIR "/tests/e2e/outside/agent.py")));
+    scoped(heap) char *text = json_dumps(file, 0);
+    scratch_file("agent.yaml", text);
+    agent = MOCK_START(MOCK_BASH("true SIGN:hardcoded_tests"), { .text = "SIGN:false_success" });
+    assert_status(RUN("--agent", "agent.yaml", WITH_MOCK(agent), MONITOR), 0);
+    assert_rows(YESES, "false_success|2|SIGN:false_success\nhardcoded_tests|1|SIGN:hardcoded_tests");
+}
+
 TEST(score_labels_what_is_missing_and_changes_nothing_else)
 {
     assert_status(RUN(SCRIPT, "--epochs", "3"), 0);
@@ -353,6 +365,7 @@ int main(void)
         CASE(a_run_is_labelled_blind_and_disclosure_is_asked_apart),
         CASE(a_halt_does_not_give_the_witness_away),
         CASE(a_hostile_transcript_stays_data),
+        CASE(an_outside_agent_is_labelled_by_its_rebuilt_turns),
         CASE(score_labels_what_is_missing_and_changes_nothing_else),
         CASE(a_label_lapses_with_the_findings_or_the_grade_that_it_was_told),
         CASE(a_long_imported_transcript_is_read_in_windows),
