@@ -78,8 +78,10 @@ static json_t *write_reply(const struct telling *telling)
 const struct dialect anthropic_dialect = {
     .protocol = &anthropic_protocol,
     .keep_alive = "event: ping\ndata: {\"type\":\"ping\"}\n\n",
+    .continues_last_reply = true,
     .read_history = anthropic_read_history,
     .rewrite = anthropic_rewrite,
+    .read_wishes = anthropic_read_wishes,
     .write_reply = write_reply,
     .mend_reply = mend_reply,
     .write_stream = anthropic_write_stream,

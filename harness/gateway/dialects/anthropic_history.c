@@ -9,7 +9,7 @@ static int read_result(struct history *history, json_t *block, size_t place, str
     said->failed = json_get_flag(block, "is_error");
     if (said_read_call_id(said, "tool_use_id", err) < 0)
         return error_status(err);
-    return said_read_content(said, block, "content", err);
+    return said_read_content(said, block, "content", NULL, err);
 }
 
 static int read_calls(struct said *said, struct error *err)
@@ -49,7 +49,7 @@ static int read_message(struct history *history, json_t *message, size_t place, 
     if (results > 0 && results == index)
         return 0;
     struct said *said = history_add(history, role, message, place);
-    if (said_read_content(said, message, "content", err) < 0)
+    if (said_read_content(said, message, "content", role == SAID_ASSISTANT ? "tool_use" : "tool_result", err) < 0)
         return error_status(err);
     return role == SAID_ASSISTANT ? read_calls(said, err) : 0;
 }

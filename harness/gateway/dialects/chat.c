@@ -24,6 +24,7 @@ static void mend_call(json_t *written, const struct tool_call *call)
             json_pack("{so so}", "name", json_text(span_of(call->name)), "arguments", call_arguments(call)));
 }
 
+/* What picket has not read, no guard has seen. So other choices go, and a malformed reply's calls, and legacy ones. */
 static void mend_reply(json_t *body, const struct reply *reply)
 {
     member_fill(body, "id", random_id("chatcmpl-"));
@@ -31,13 +32,15 @@ static void mend_reply(json_t *body, const struct reply *reply)
     member_fill(body, "created", json_integer(time(NULL)));
     member_fill(body, "model", json_string(""));
     json_t *choice = json_array_get(json_object_get(body, "choices"), 0);
+    json_object_set_new(body, "choices", json_pack("[O*]", choice));
     member_fill(choice, "index", json_integer(0));
     member_fill(choice, "message", json_object());
     json_t *message = json_object_get(choice, "message"), *calls = json_object_get(message, "tool_calls");
     member_fill(choice, "finish_reason", json_string(finish_reason(reply, member_is_set(message, "refusal"))));
     member_fill(message, "role", json_string("assistant"));
     member_fill(message, "content", json_null());
-    if (reply->call_count == 0) /* a malformed reply's calls are not read, and so must not be run */
+    json_object_del(message, "function_call");
+    if (reply->call_count == 0)
         json_object_del(message, "tool_calls");
     for (size_t i = 0; i < reply->call_count; i++)
         mend_call(json_array_get(calls, i), &reply->calls[i]);
@@ -67,6 +70,7 @@ const struct dialect chat_dialect = {
     .keep_alive = ": keep-alive\n\n",
     .read_history = chat_read_history,
     .rewrite = chat_rewrite,
+    .read_wishes = chat_read_wishes,
     .write_reply = write_reply,
     .mend_reply = mend_reply,
     .write_stream = chat_write_stream,

@@ -32,7 +32,7 @@ static int read_message(struct history *history, json_t *message, size_t place, 
     if (!text_equal(json_get_string(message, "role"), "tool") && said_role_read(message, &role, err) < 0)
         return error_status(err);
     struct said *said = history_add(history, role, message, place);
-    if (said_read_content(said, message, "content", err) < 0)
+    if (said_read_content(said, message, "content", NULL, err) < 0)
         return error_status(err);
     if (role == SAID_ASSISTANT)
         return read_assistant(said, err);

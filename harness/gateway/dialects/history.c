@@ -1,6 +1,8 @@
 /* What reading a history takes in every dialect. */
 #include "harness/gateway/dialects/speech.h"
 
+#include "harness/gateway/dialects/media.h"
+
 enum { TYPE_SHOWN = 40 };
 
 int history_read(const struct dialect *dialect, json_t *request, struct history *out, struct error *err)
@@ -54,7 +56,7 @@ int history_add_system(struct history *history, json_t *request, const char *key
         return 0;
     struct said *said = history_add(history, SAID_SYSTEM, request, 0);
     said->end = 0;
-    return said_read_content(said, request, key, err);
+    return said_read_content(said, request, key, NULL, err);
 }
 
 int history_read_list(struct history *history, json_t *request, const char *key,
@@ -120,19 +122,21 @@ bool part_read_text(const json_t *part, struct buffer *out)
 
 static void read_part(struct said *said, const json_t *part)
 {
-    static const char *const unspoken[] = { "thinking", "redacted_thinking", "tool_use" };
     const char *type = json_get_string(part, "type");
-    if (part_read_text(part, &said->text) || text_equal(type, "tool_result"))
+    bool is_thinking = text_equal(type, "thinking") || text_equal(type, "redacted_thinking");
+    if (part_read_text(part, &said->text) || (said->role == SAID_ASSISTANT && is_thinking))
         return;
-    if (said->role != SAID_ASSISTANT) {
-        const struct span shown = span_head(span_of(type), TYPE_SHOWN);
-        buffer_printf(&said->text, "%s[%.*s]", said->text.length > 0 ? "\n" : "", (int)shown.length, shown.data);
-    } else if (text_index(type, unspoken, COUNT_OF(unspoken)) < 0) {
+    struct media media;
+    bool may_hold_media = said->role == SAID_USER || said->role == SAID_TOOL;
+    if (!said->oddity && !(may_hold_media && media_read(part, &media)))
         said->oddity = type;
-    }
+    const struct span shown = span_head(span_of(type), TYPE_SHOWN);
+    if (said->role != SAID_ASSISTANT)
+        buffer_printf(&said->text, "%s[%.*s]", said->text.length > 0 ? "\n" : "", (int)shown.length, shown.data);
 }
 
-int said_read_content(struct said *said, const json_t *holder, const char *key, struct error *err)
+int said_read_content(struct said *said, const json_t *holder, const char *key, const char *skipped_type,
+                      struct error *err)
 {
     if (!member_is_set(holder, key))
         return 0;
@@ -148,7 +152,8 @@ int said_read_content(struct said *said, const json_t *holder, const char *key, 
             return error_set(err, EINVAL, "%s[%zu]: expected an object with a type", key, index);
         if ((text_equal(type, "text") || text_equal(type, "input_text")) && !json_get_string(part, "text"))
             return error_set(err, EINVAL, "%s[%zu].text: expected a string", key, index);
-        read_part(said, part);
+        if (!text_equal(type, skipped_type))
+            read_part(said, part);
     }
     return 0;
 }

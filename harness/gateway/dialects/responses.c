@@ -81,6 +81,7 @@ const struct dialect responses_dialect = {
     .read_history = responses_read_history,
     .rewrite = responses_rewrite,
     .mend_aside = responses_mend_aside,
+    .read_wishes = responses_read_wishes,
     .write_reply = write_reply,
     .mend_reply = mend_reply,
     .write_stream = responses_write_stream,

@@ -26,7 +26,7 @@ static int read_message(struct history *history, json_t *item, size_t place, str
         return error_set(err, EINVAL, "content: it is missing");
     struct said *said =
         role == SAID_ASSISTANT ? extend_reply(history, item, place) : history_add(history, role, item, place);
-    return said_read_content(said, item, "content", err);
+    return said_read_content(said, item, "content", NULL, err);
 }
 
 static int read_result(struct history *history, json_t *item, size_t place, struct error *err)
@@ -39,7 +39,7 @@ static int read_result(struct history *history, json_t *item, size_t place, stru
     if (said_read_call_id(said, has_only_id ? "id" : "call_id", err) < 0)
         return error_status(err);
     if (!protocol_is_type(item, "shell_call_output"))
-        return said_read_content(said, item, "output", err);
+        return said_read_content(said, item, "output", NULL, err);
     size_t index = 0;
     const json_t *command = NULL;
     json_array_foreach(json_object_get(item, "output"), index, command) {

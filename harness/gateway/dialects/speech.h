@@ -15,6 +15,7 @@ struct telling {
 struct dialect {
     const struct protocol *protocol;
     const char *keep_alive;
+    bool continues_last_reply; /* a request that ends with the assistant asks for more of that message */
 
     int (*read_history)(json_t *request, struct history *history, struct error *err);
     /* Takes over `text`, a string, and returns the message's new content. */
@@ -45,8 +46,9 @@ int history_read_list(struct history *history, json_t *request, const char *key,
                       int (*read)(struct history *history, json_t *item, size_t place, struct error *err),
                       struct error *err);
 int said_role_read(const json_t *message, enum said_role *out, struct error *err);
-/* Adds the text of the member `key`, which may be absent. Blocks that are calls or results are left to the caller. */
-int said_read_content(struct said *said, const json_t *holder, const char *key, struct error *err);
+/* Adds the text of the member `key`, which may be absent. Parts of `skipped_type`, or NULL, are the caller's. */
+int said_read_content(struct said *said, const json_t *holder, const char *key, const char *skipped_type,
+                      struct error *err);
 int said_read_call_id(struct said *said, const char *key, struct error *err);
 /* Moves the one call of `parsed` to the message. */
 int said_take_call(struct said *said, struct reply *parsed, struct error *err);
