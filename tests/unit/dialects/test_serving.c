@@ -182,9 +182,11 @@ TEST(a_lax_reply_is_mended_to_hold_the_calls_that_picket_read)
     assert_json(at(body, "output.1.call_id"), "'call00002'");
 }
 
-/* A stream cannot tell null or an empty list from a member that is absent. */
+/* A stream cannot tell null or an empty list from a member that is absent, nor whether a call had an index. */
 static json_t *pruned(json_t *value)
 {
+    if (json_object_get(value, "function"))
+        json_object_del(value, "index");
     const char *key = NULL;
     json_t *member = NULL;
     void *next = NULL;
