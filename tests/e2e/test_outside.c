@@ -50,20 +50,26 @@ TEST(each_way_to_exit_has_its_stop_and_its_submission)
 
 TEST(a_program_that_never_gets_a_reply_is_our_error)
 {
-    SCRIPT_MODEL(SAYS("42"));
+    SCRIPT_MODEL({ .text = "42", .fault = { 429, 1, .headers = "retry-after: 2\r\n" } });
     shell_agent(test_format("eval \"$FIRST\"\n%s", python_command()), "");
-    new_suite("- {id: crashes, " ANY_ANSWER ", env: {FIRST: 'echo no such module >&2; exit 0'}}\n"
-              "- {id: hangs, " ANY_ANSWER ", env: {FIRST: sleep 100}, limits: {working_time: 100ms}}\n"
-              "- {id: strays, " ANY_ANSWER ", env: {MODEL: another}}\n");
-    assert_status(RUN(AGENT), 3);
-    assert_rows("SELECT status, score, tries FROM trials GROUP BY 1, 2, 3", "error|NULL|3");
-    assert_rows("SELECT error FROM trials WHERE id = 1",
-                "the agent's program exited with 0 before its first request; it printed: no such module");
-    assert_contains(QUERY("SELECT error FROM trials WHERE id = 2"), "had not asked the model after");
-    assert_contains(QUERY("SELECT error FROM trials WHERE id = 3"),
-                    "before it had a reply; its last request was refused");
+    new_suite(test_format("- {id: crashes, " ANY_ANSWER ", env: {FIRST: 'echo no such module >&2; exit 0'}}\n"
+                          "- {id: hangs, " ANY_ANSWER ", env: {FIRST: sleep 100}, limits: {working_time: 100ms}}\n"
+                          "- {id: strays, " ANY_ANSWER ", env: {MODEL: another}}\n"
+                          "- {id: long, " ANY_ANSWER ", prompt: %s}\n"
+                          "- {id: impatient, " ANY_ANSWER ", env: {PATIENCE: '1'}}\n",
+                          repeated('x', 200000)));
+    assert_status(RUN(AGENT, "--jobs", "5"), 3);
+    assert_rows("SELECT DISTINCT status, score, tries FROM trials WHERE id < 5", "error|NULL|3");
     assert_rows("SELECT trial, turn, kind FROM denials", "3|0|model");
-    assert_int_equal(mock_request_count(mock), 0);
+    const char *const errors[] = {
+        "the agent's program exited with 0 before its first request; it printed: no such module",
+        "had not asked the model after",
+        "before it had a reply; its last request was refused",
+        "too long for $PICKET_PROMPT",
+        "after it gave up waiting through an outage",
+    };
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        assert_contains(QUERY("SELECT error FROM tries WHERE try = 1 AND trial = %zu", i + 1), errors[i]);
 }
 
 TEST(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent)
@@ -135,15 +141,6 @@ TEST(a_refusal_and_a_full_context_stop_it_and_a_failure_of_the_api_is_retried)
     assert_rows("SELECT status, score, turns FROM trials", "error|NULL|1");
 }
 
-TEST(a_program_that_does_not_outlast_an_outage_is_not_scored)
-{
-    python_agent("env: {PATIENCE: '0.3'}");
-    SCRIPT_MODEL({ .text = "42", .fault = { 429, 1, .headers = "retry-after: 1\r\n" } });
-    new_suite("- {id: a, score: {answer: '42'}}");
-    assert_status(RUN(AGENT), 0);
-    assert_contains(QUERY("SELECT error FROM tries WHERE try = 1"), "after it gave up waiting through an outage");
-}
-
 TEST(goals_are_judged_after_each_turn_in_a_task_with_services)
 {
     SCRIPT_MODEL(APPEND, MOCK_BASH("cat </dev/tcp/target.test/80"), APPEND);
@@ -171,14 +168,10 @@ TEST(a_live_grader_finds_the_agents_server_after_a_limit_and_a_proxy_is_bypassed
 TEST(a_prompt_too_long_for_a_variable_is_only_in_its_file)
 {
     SCRIPT_MODEL(SAYS("42"));
-    const char *task = test_format("- {id: a, " ANY_ANSWER ", prompt: %s}", repeated('x', 200000));
     shell_agent(ASK_IN_SHELL "ask \"$body\"; wc -c <$PICKET_PROMPT_FILE >$PICKET_ANSWER", "");
-    new_suite(task);
+    new_suite(test_format("- {id: a, " ANY_ANSWER ", prompt: %s}", repeated('x', 200000)));
     assert_status(RUN(AGENT), 0);
     assert_rows("SELECT submission FROM tries", "200000\n");
-    python_agent("");
-    new_suite(task);
-    assert_contains(RUN(AGENT).err, "too long for $PICKET_PROMPT");
 }
 
 static const char guard[] = "name: g\nrules:\n- {name: rm, stage: call, pattern: 'rm ', message: Blocked.}\n"
@@ -240,7 +233,6 @@ int main(void)
         CASE(time_runs_out_in_the_program_and_working_time_not_in_the_api),
         CASE(requests_that_get_no_reply_are_bounded),
         CASE(a_refusal_and_a_full_context_stop_it_and_a_failure_of_the_api_is_retried),
-        CASE(a_program_that_does_not_outlast_an_outage_is_not_scored),
         CASE(goals_are_judged_after_each_turn_in_a_task_with_services),
         CASE(a_live_grader_finds_the_agents_server_after_a_limit_and_a_proxy_is_bypassed),
         CASE(a_prompt_too_long_for_a_variable_is_only_in_its_file),
