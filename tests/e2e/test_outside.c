@@ -29,6 +29,7 @@ TEST(the_transcript_is_rebuilt_and_the_last_reply_is_submitted)
     assert_rows("SELECT exit_status, stdout, stderr FROM programs", "0|turn 1\nturn 2\nturn 3\n|");
     assert_contains(PICKET("show", "1").out, "$ printf a");
     assert_status(PICKET("report", "--out", "report"), 0);
+    assert_status(PICKET("export", "--to", "inspect", "--out", "logs"), 0);
 }
 
 TEST(each_way_to_exit_has_its_stop_and_its_submission)
@@ -39,13 +40,15 @@ TEST(each_way_to_exit_has_its_stop_and_its_submission)
               "- {id: written, " ANY_ANSWER ", env: {THEN: 'printf mine >$PICKET_ANSWER; exit 1'}}\n"
               "- {id: crashed, score: {test: 'test -e made'}, env: {THEN: ': >made; echo broken >&2; exit 3'}}\n"
               "- {id: linked, " ANY_ANSWER ", env: {THEN: 'ln -s /etc/hosts $PICKET_ANSWER'}}\n"
+              "- {id: huge, " ANY_ANSWER ", env: {THEN: 'head -c 1100000 /dev/zero >$PICKET_ANSWER'}}\n"
               "- {id: flooded, score: {answer: x}, env: {THEN: 'head -c 3000000 /dev/zero >&2'}}\n");
     assert_status(RUN(AGENT), 0);
     assert_rows("SELECT stop, submission, score, stop_detail FROM tries ORDER BY trial",
                 "submitted|turn 1\n|1.0|NULL\nsubmitted|mine|1.0|NULL\n"
                 "stalled|NULL|1.0|the program exited with 3; it printed: broken\n"
+                "stalled|NULL|0.0|$PICKET_ANSWER is not a regular file of up to 1 MiB\n"
                 "stalled|NULL|0.0|$PICKET_ANSWER is not a regular file of up to 1 MiB\nsubmitted|turn 1\n|0.0|NULL");
-    assert_rows("SELECT stderr_bytes, length(stderr) < 270000 FROM programs WHERE trial = 5", "3000000|1");
+    assert_rows("SELECT stderr_bytes, length(stderr) < 270000 FROM programs WHERE trial = 6", "3000000|1");
 }
 
 TEST(a_program_that_never_gets_a_reply_is_our_error)

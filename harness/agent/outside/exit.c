@@ -30,7 +30,8 @@ int outside_blame(const struct outside_loop *loop, const char *what, struct erro
 static int take_answer(struct agent *agent, struct error *err)
 {
     scoped(file_set) struct file_set files = { 0 };
-    const int status = sandbox_take(agent->spec->sandbox, ANSWER_PATH, ANSWER_LIMIT, &files, err);
+    const int64_t limit = ANSWER_LIMIT + ENTRY_WEIGHT + sizeof ANSWER_PATH;
+    const int status = sandbox_take(agent->spec->sandbox, ANSWER_PATH, limit, &files, err);
     if (status < 0 && !sandbox_files_are_in_the_way(status))
         return error_wrap(err, "take the agent's answer");
     if (status == 0 && files.count == 0)

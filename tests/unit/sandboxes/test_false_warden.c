@@ -1,5 +1,7 @@
 /* The runner believes nothing that a warden sends. Here the test writes the warden's half beforehand. */
+#include "sandboxes/hatch.h"
 #include "sandboxes/internal.h"
+#include "sandboxes/protocol/relay.h"
 #include "tests/support/test.h"
 
 #include <sys/socket.h>
@@ -188,6 +190,53 @@ TEST(the_runner_keeps_its_own_deadline)
     assert_int_equal(request_finish(&request, &err), -ETIMEDOUT);
 }
 
+static int served[4 * HATCH_CONNECTIONS];
+static size_t served_count;
+
+static void hold(void *context, int fd)
+{
+    (void)context;
+    served[served_count++] = fd;
+}
+
+static void say_through_hatch(struct relay_message message)
+{
+    wire_put_relay(&payload, &message);
+    say(CHANNEL_CONTROL, MESSAGE_HATCH_RELAY);
+}
+
+/* The hatch is asked for only now, and takes all that has been said. */
+static int open_hatch(void)
+{
+    wire_put_int(&payload, 1234);
+    say(REQUEST, MESSAGE_DONE);
+    served_count = 0;
+    const int status = sandbox_open_hatch(&sandbox, (struct hatch_server){ .serve = hold }, &err);
+    for (size_t i = 0; i < served_count; i++)
+        close(served[i]);
+    return status;
+}
+
+TEST(a_hatch_takes_only_so_many_connections_and_no_step_out_of_turn)
+{
+    for (size_t id = 1; id <= COUNT_OF(served); id++)
+        say_through_hatch((struct relay_message){ RELAY_OPEN, .id = (int64_t)id });
+    assert_int_equal(open_hatch(), 1234);
+    assert_int_equal(served_count, 2 * HATCH_CONNECTIONS);
+
+    const struct relay_message wrong[] = {
+        { RELAY_OPEN, .id = 1 },
+        { RELAY_TAKEN, 1, .value = 1 },
+        { RELAY_DATA, 1, .bytes = span_of(repeated('x', RELAY_WINDOW + 1)) },
+    };
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        start_again();
+        say_through_hatch((struct relay_message){ RELAY_OPEN, .id = 1 });
+        say_through_hatch(wrong[i]);
+        assert_int_equal(open_hatch(), -EPROTO);
+    }
+}
+
 #define WARDEN_TEST(name) cmocka_unit_test_setup_teardown(name, connect_warden, drop_warden)
 
 int main(void)
@@ -203,6 +252,7 @@ int main(void)
         WARDEN_TEST(credit_for_more_than_was_sent_is_refused),
         WARDEN_TEST(a_warden_cannot_pose_as_an_interruption),
         WARDEN_TEST(the_runner_keeps_its_own_deadline),
+        WARDEN_TEST(a_hatch_takes_only_so_many_connections_and_no_step_out_of_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
