@@ -13,6 +13,7 @@ static const struct member_rule rules[] = {
     { "thinking.display", .wish = WISH_NONE },
     { "output_config.effort", WISH_EFFORT, .shape = SHAPE_STRING },
     { "output_config.format", WISH_FORMAT, .shape = SHAPE_OBJECT },
+    { "output_format", WISH_FORMAT, .shape = SHAPE_OBJECT },
     { "tools", WISH_TOOLS, .shape = SHAPE_LIST },
     { "tool_choice.type", WISH_CHOICE, SHAPE_STRING, "\"auto\"" },
     { "tool_choice.name", WISH_NONE, .shape = SHAPE_STRING },

@@ -6,6 +6,7 @@
 #define SHARED_RULES \
     { "temperature", WISH_TEMPERATURE, .shape = SHAPE_NUMBER }, \
     { "top_p", WISH_TOP_P, SHAPE_NUMBER, "1" }, \
+    { "reasoning.effort", WISH_EFFORT, .shape = SHAPE_STRING }, \
     { "tools", WISH_TOOLS, .shape = SHAPE_LIST }, \
     { "tool_choice", WISH_CHOICE, SHAPE_ANY, "\"auto\"" }, \
     { "parallel_tool_calls", WISH_PARALLEL, SHAPE_FLAG, "true" }, \
@@ -48,7 +49,6 @@ static const struct member_rule chat_rules[] = {
 static const struct member_rule responses_rules[] = {
     SHARED_RULES,
     { "max_output_tokens", WISH_CAP, .shape = SHAPE_INTEGER },
-    { "reasoning.effort", WISH_EFFORT, .shape = SHAPE_STRING },
     { "reasoning.summary", WISH_REASONING, .shape = SHAPE_STRING },
     { "reasoning.generate_summary", WISH_REASONING, .shape = SHAPE_STRING },
     { "reasoning.context", WISH_REFUSED, SHAPE_STRING, "\"auto\"" },

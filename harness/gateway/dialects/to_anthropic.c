@@ -1,6 +1,20 @@
 /* Translation for a model behind Anthropic's Messages. */
 #include "harness/gateway/dialects/target.h"
 
+/* The client has made no room for the operator's thinking, and may sample in ways that the API then refuses. */
+static void yield_to_thinking(const json_t *thinking, struct wishes *wishes)
+{
+    if (!json_is_object(thinking) || protocol_is_type(thinking, "disabled"))
+        return;
+    wishes_set(wishes, WISH_TEMPERATURE, NULL);
+    wishes_set(wishes, WISH_TOP_P, NULL);
+    wishes_set(wishes, WISH_TOP_K, NULL);
+    json_int_t budget = protocol_token_part(thinking, "budget_tokens");
+    json_int_t cap = json_integer_value(wishes->values[WISH_CAP]);
+    if (cap > 0 && cap <= budget)
+        wishes_set(wishes, WISH_CAP, json_integer(budget + cap));
+}
+
 static void grant_effort(json_t *request, struct wishes *wishes)
 {
     scoped(json) json_t *effort = wishes_take(wishes, WISH_EFFORT);
@@ -30,6 +44,7 @@ static void grant_choice(json_t *request, struct wishes *wishes)
 static void grant(json_t *request, struct wishes *wishes, const struct opening *opening)
 {
     (void)opening;
+    yield_to_thinking(request_at(request, "thinking"), wishes);
     grant_effort(request, wishes);
     grant_choice(request, wishes);
     request_mark_strict(json_object_get(request, "tools"), wishes, NULL);

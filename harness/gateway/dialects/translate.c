@@ -78,6 +78,10 @@ static int grant_wishes(const struct translator *translator, json_t *request, st
 {
     const struct target *target = translator->recall.target;
     target->grant(request, wishes, &translator->opening);
+    if (!wishes->values[WISH_TOOLS]) { /* the APIs then refuse these, which can only be the operator's */
+        json_object_del(request, "tool_choice");
+        json_object_del(request, "parallel_tool_calls");
+    }
     wishes_set(wishes, WISH_TOOLS, NULL);
     for (enum wish wish = 0; wish < WISH_COUNT; wish++)
         if (target->paths[wish])

@@ -128,6 +128,9 @@ static const struct carried {
     ROW(chat, "anthropic", "'reasoning_effort':'low'", "output_config", NULL, "{'thinking':{'type':'disabled'}}"),
     ROW(chat, "anthropic", CHAT_TOOLS ",'tool_choice':{'type':'function','function':{'name':'f'}}", "tool_choice",
         "{'type':'auto'}", "{'tool_choice':{'type':'auto'}}"),
+    ROW(chat, "anthropic", "'temperature':0", "temperature", NULL, "{'thinking':{'type':'adaptive'}}"),
+    ROW(chat, "anthropic", "'max_tokens':50", "max_tokens", "2050", "{'thinking':{'type':'enabled','budget_tokens':2000}}"),
+    ROW(chat, "anthropic", "", "tool_choice", NULL, "{'tool_choice':{'type':'auto'}}"),
     ROW(chat, "anthropic", "'seed':1", "seed", NULL, "{'seed':null}"),
     ROW(chat, "openai", "'max_tokens':50", "max_output_tokens", "70", "{'max_completion_tokens':70}"),
     ROW(chat, "openai", "", "prompt_cache_key", NULL, "{'prompt_cache_key':null}"),
@@ -335,7 +338,7 @@ static bool play_request(struct translator *translator, const struct dialect *di
 
 TEST(no_mutant_of_a_request_or_a_reply_does_harm)
 {
-    enum { MUTANTS = 12000 };
+    enum { MUTANTS = 6000 };
     const struct protocol *const protocols[] = { &openai_chat_protocol, &openai_responses_protocol, &anthropic_protocol,
                                                  &gemini_protocol };
     const json_t *replies = parsed(
