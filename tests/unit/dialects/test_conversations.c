@@ -66,7 +66,7 @@ static void ask(void)
 static void echo(const char *text, size_t first, size_t count)
 {
     const struct protocol *protocol = dialect_protocol(dialect);
-    const struct reply reply = { .text = { (char *)text, strlen(text) },
+    const struct reply reply = { .text = { (char *)text, .length = strlen(text) },
                                  .calls = count > 0 ? reading.reply.calls + first : NULL,
                                  .call_count = count };
     protocol->add_given(list(), &reply);
@@ -125,7 +125,7 @@ TEST(a_reply_that_the_client_discarded_is_not_taken_for_the_one_it_kept)
 TEST(a_client_may_split_a_reply_or_change_its_words)
 {
     const struct mock_step first = { "Looking.", "A thought.", .calls = { LS, ID } }, last = { .text = "Done." };
-    begin(MOCK_START(first, last));
+    begin(MOCK_START(first, last, { .text = "That was two turns." }));
     ask();
     echo("Looking.", 0, 1);
     echo("", 1, 1);
