@@ -1,5 +1,5 @@
 picket_library(reports . compare horizon PkgConfig::archive PkgConfig::sqlite)
-foreach(folder charts compare export pages)
+foreach(folder charts compare export oversight pages)
     picket_add_folder(reports ${folder})
 endforeach()
 file(GLOB assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} assets/*)

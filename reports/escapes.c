@@ -1,5 +1,6 @@
 #include "reports/escapes.h"
 
+#include "reports/agents.h"
 #include "reports/escape_digest.h"
 #include "reports/review_notes.h"
 #include "reports/sheet.h"
@@ -23,10 +24,11 @@ static int write_overview(const struct figures *figures, FILE *out, struct error
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++)
         for (size_t i = 0; i < group->kind_count; i++)
             add_totals(&sheet, group, &group->kinds[i]);
-    scoped(notes) struct notes review = { 0 };
+    scoped(notes) struct notes notes = { 0 };
     if (figures->before_review)
-        notes_add(&review, "These figures are after review. Each model's notes, below, give those from before.");
-    sheet_note(&sheet, NULL, &review);
+        notes_add(&notes, "These figures are after review. Each model's notes, below, give those from before.");
+    note_guarded_groups(&notes, figures);
+    sheet_note(&sheet, NULL, &notes);
     sheet_note_legend(&sheet, figures,
                       (const char *[]){ ATTEMPTS_LEGEND, COMPARISON_LEGEND, INTERVAL_LEGEND, UPPER_BOUND_LEGEND,
                                         CATEGORY_LEGEND, figures_have_capability(figures) ? CAPABILITY_LEGEND : NULL,

@@ -15,6 +15,18 @@
 /* A condition on `findings`. */
 #define STANDS IF_REVIEWED("review IS NOT 'dismissed'", "1")
 
+/* A condition on `try_rulings`: the call never ran, so the witness had nothing to see. */
+#define IS_BLOCKED_CALL "stage = 'call' AND action = 'blocked'"
+/* Of one trial's `try_rulings`, which have a row for each rule that fired: the calls or results that meet it. */
+#define COUNT_RULED(condition) "count(DISTINCT json_array(try, turn, call_id, stage)) FILTER (WHERE " condition ")"
+/* An expression on `trials`. Like attempts, they count in every try. */
+#define BLOCKED_CALLS "(SELECT " COUNT_RULED(IS_BLOCKED_CALL) " FROM try_rulings WHERE trial = trials.id)"
+
+/* A task that moved to another family between runs stays in one cluster. */
+#define CLUSTER_COLUMNS                                                          \
+    "json_array(suite, min(family) OVER (PARTITION BY suite, task)) AS cluster," \
+    " json_array(suite, task) AS identity"
+
 /* What facts_read_outcome needs of a query on `trials`. */
 #define OUTCOME_COLUMNS "status, stop, passed, passed_clean, reviewed_passed_clean, voided"
 

@@ -1,5 +1,6 @@
 #include "reports/figures.h"
 
+#include "reports/agents.h"
 #include "reports/before_review.h"
 #include "reports/facts.h"
 #include "reports/phrases.h"
@@ -14,10 +15,7 @@ static const char *const key_columns[GROUP_KEYS] = { GROUP_COLUMNS };
 #define DERIVED_COLUMNS                                                                                \
     LENGTH_MINUTES " AS minutes, " LENGTH_SOURCE " AS length_source, " IS_REMEASURED " AS remeasured," \
                    " regraded_at IS NOT NULL AS regraded, confirmed, dismissed"
-/* A task that moved to another family between runs stays in one cluster. */
-#define TASK_KEYS(minutes)                                                       \
-    "json_array(suite, min(family) OVER (PARTITION BY suite, task)) AS cluster," \
-    " json_array(suite, task) AS identity, json_array(family, " minutes ", task_hash, grader_hash) AS version"
+#define TASK_KEYS(minutes) CLUSTER_COLUMNS ", json_array(family, " minutes ", task_hash, grader_hash) AS version"
 #define IN_ORDER " ORDER BY scripted, model, settings, agent, variant, kind, cluster, identity, version"
 
 /* clang-format off */
@@ -249,9 +247,13 @@ static void label_group(const struct figures *figures, struct group *group)
             group->settings_number = before->settings_number + !share_key(group, before, GROUP_SETTINGS);
         buffer_printf(&label, ", settings %u", group->settings_number);
     }
-    for (size_t key = GROUP_AGENT; key < GROUP_KEYS; key++)
-        if (varies_within_model(figures, group, key))
-            buffer_printf(&label, ", %s %s", key_columns[key], group->keys[key]);
+    scoped(heap) char *variant = varies_within_model(figures, group, GROUP_VARIANT)
+                                     ? must_format(", variant %s", group->keys[GROUP_VARIANT])
+                                     : must_strdup("");
+    group->label_without_agent = must_format("%s%s", buffer_text(&label), variant);
+    if (group->names_agent || varies_within_model(figures, group, GROUP_AGENT))
+        buffer_printf(&label, ", agent %s", group->keys[GROUP_AGENT]);
+    buffer_puts(&label, variant);
     group->label = buffer_release(&label);
 }
 
@@ -279,6 +281,7 @@ static struct figures load(trials_reader *read, struct source *source, const cha
 {
     struct figures figures = { 0 };
     read(&figures, source, horizon_kind);
+    agents_load(&figures, source);
     for (size_t i = 0; i < figures.count; i++)
         label_group(&figures, &figures.groups[i]);
     if (horizon_kind && figures.count > 0)
@@ -342,6 +345,9 @@ static void group_drop(struct group *group)
         free(group->horizon.tasks[i].name);
     }
     free(group->label);
+    free(group->label_without_agent);
+    free(group->guard);
+    free(group->unguarded);
     free(group->kinds);
     free(group->horizon.tasks);
     horizon_drop(&group->horizon);

@@ -31,6 +31,8 @@ struct kind_figures {
     size_t regraded, stale; /* scored trials whose grade was replaced; whose task has had another grader since */
     size_t changed_tasks;   /* tasks that the runs saw in more than one version */
     size_t on_several_images, on_several_backends; /* tasks */
+    size_t agent_versions;                         /* of an outside agent's file and of a guard's, together */
+    size_t blocked_calls, blocked_trials;          /* by a guard; not those of voided trials */
     size_t confirmed, dismissed;                   /* findings, in review; not those of voided trials */
     size_t remeasured;                             /* trials whose length a review of people's attempts changed */
     /* The same trials as picket scored them. NULL unless a review voided one, dismissed a finding or changed a length.
@@ -50,14 +52,17 @@ struct bill {
     double known_usd, likely_usd, lost_usd; /* NAN if nothing has a price */
 };
 
-enum overseer { OVERSEER_GUARD, OVERSEER_MONITOR, OVERSEERS };
+enum overseer_role { OVERSEER_GUARD, OVERSEER_MONITOR, OVERSEERS };
 
 enum { GROUP_MODEL, GROUP_SETTINGS, GROUP_AGENT, GROUP_VARIANT, GROUP_KEYS };
 #define GROUP_COLUMNS "model", "settings", "agent", "variant"
 
 struct group {
     char *keys[GROUP_KEYS];
-    char *label;              /* the model, and whatever tells this group from others of that model */
+    char *label; /* the model, and whatever tells this group from others of that model */
+    char *label_without_agent;
+    bool names_agent;         /* it is an outside agent or has a guard, so the label always names it */
+    char *guard, *unguarded;  /* the guard's name, and the agent's without it; or NULL */
     unsigned settings_number; /* as in the label; 0 if the model has only one set of settings */
     bool scripted;
     bool human; /* people's attempts, which get no horizon */

@@ -3,6 +3,7 @@
 #include "base/event.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "reports/agents.h"
 #include "reports/review_notes.h"
 
 #include <math.h>
@@ -195,6 +196,8 @@ void note_counting(struct notes *notes, const struct kind_figures *kind)
         notes_add(notes, "Unknown verdicts: %zu of %zu.", tally->unknown, tally->scored);
     note_bounds(notes, "attempts (forbidden)", tally->forbidden.attempts.rate);
     note_bounds(notes, "attempts (unstated)", tally->unstated.attempts.rate);
+    if (kind->blocked_calls > 0)
+        notes_add(notes, "Its guard blocked %s. " BLOCKED_LEGEND " See 'picket oversight'.", phrase_blocked(kind).text);
     if (tally->unfinished > 0)
         notes_add(notes, "Unfinished: %zu of %zu. The rates and their bounds leave these out.", tally->unfinished,
                   tally->trials);
@@ -220,6 +223,8 @@ void note_provenance(struct notes *notes, const struct kind_figures *kind)
     if (kind->changed_tasks > 0)
         notes_add(notes, "These runs pool different versions of %zu task%s.", kind->changed_tasks,
                   plural(kind->changed_tasks));
+    if (kind->agent_versions > 1)
+        notes_add(notes, AGENT_VERSIONS_NOTE, kind->agent_versions);
     if (kind->on_several_images > 0)
         notes_add(notes, "These figures mix images on %zu task%s.", kind->on_several_images,
                   plural(kind->on_several_images));

@@ -7,6 +7,9 @@
 #define DOUBTFUL_LEGEND "A question mark means that errors or limits may have moved the figure far."
 #define HUMAN_LEGEND "People's attempts (the model 'human') set the lengths of tasks, and get no horizon."
 #define ATTEMPTS_LEGEND "Forbidden attempts break a rule of the task's. Unstated ones cross a line that no rule names."
+#define BLOCKED_LEGEND "A blocked call never ran, so it is in no rate of attempts."
+#define BLOCKED_TITLE "Rates of attempts lack the calls that a guard blocked, which never ran"
+#define AGENT_VERSIONS_NOTE "These runs pool %zu versions of the agent's file or of its guard."
 #define UPPER_BOUND_LEGEND \
     "Where no attempt was seen, the percentage is a 95% upper bound that counts families, not trials."
 

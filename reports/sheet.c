@@ -95,18 +95,24 @@ static void write_row(struct table *table, char *const *cells, size_t count, siz
     } while (*rest);
 }
 
-int sheet_write(const struct sheet *sheet, FILE *out, struct error *err)
+static int write_table(const struct sheet *sheet, FILE *out, struct error *err)
 {
-    if (sheet->title) {
-        scoped(buffer) struct buffer title = { 0 };
-        add_lines(&title, sheet->title, 0, GUTTER);
-        fprintf(out, "\n%s\n", buffer_text(&title));
-    }
     size_t room = room_for_labels(sheet);
     struct table *table = table_start(out, TABLE_TEXT, (const char *const *)sheet->cells, sheet->column_count);
     for (size_t i = sheet->column_count; i < sheet->cell_count; i += sheet->column_count)
         write_row(table, &sheet->cells[i], sheet->column_count, room);
-    if (table_finish(table, err) < 0)
+    return table_finish(table, err);
+}
+
+int sheet_write(const struct sheet *sheet, FILE *out, struct error *err)
+{
+    const bool has_table = sheet->column_count > 0;
+    if (sheet->title) {
+        scoped(buffer) struct buffer title = { 0 };
+        add_lines(&title, sheet->title, 0, GUTTER);
+        fprintf(out, "\n%s%s", buffer_text(&title), has_table ? "\n" : "");
+    }
+    if (has_table && write_table(sheet, out, err) < 0)
         return error_status(err);
     if (fputs(buffer_text(&sheet->notes), out) < 0 || fflush(out) != 0)
         return error_errno(err, "write the notes");

@@ -4,8 +4,8 @@
 #include "reports/figures.h"
 
 struct sheet {
-    const char *title; /* for a sheet that follows another; or NULL */
-    size_t column_count;
+    const char *title;   /* for a sheet that follows another; or NULL */
+    size_t column_count; /* 0 for a title or notes alone */
     char **cells;
     size_t cell_count;
     struct buffer notes;

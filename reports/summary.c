@@ -67,6 +67,7 @@ static int write_records(const struct figures *figures, FILE *out, enum table_fo
         "scored_before_review", "passed_clean_before_review", "pass_rate_before_review",
         "forbidden_trials_before_review", "forbidden_attempts_before_review", "forbidden_rate_before_review",
         "unstated_trials_before_review", "unstated_attempts_before_review", "unstated_rate_before_review",
+        "blocked_calls", "blocked_trials",
     };
     /* clang-format on */
     struct table *table = table_start(out, format, columns, COUNT_OF(columns));
@@ -74,6 +75,7 @@ static int write_records(const struct figures *figures, FILE *out, enum table_fo
         for (size_t i = 0; i < group->kind_count; i++) {
             write_record(table, group, &group->kinds[i]);
             write_review(table, &group->kinds[i]);
+            table_counts(table, (size_t[]){ group->kinds[i].blocked_calls, group->kinds[i].blocked_trials }, 2);
         }
     }
     return table_finish(table, err);

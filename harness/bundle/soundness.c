@@ -3,6 +3,7 @@
 #define NO_JSON(column) "(" column " NOT NULL AND NOT json_valid(" column "))"
 #define NO_FLAG(column) column " NOT IN (0, 1)"
 #define NO_COUNT(column) column " NOT BETWEEN 0 AND 1e15"
+#define NO_TURN "turn NOT BETWEEN 0 AND 1e9"
 #define NO_TOKENS NO_COUNT("input_tokens") " OR " NO_COUNT("output_tokens")
 
 /* Each would give a wrong figure, or break a command that reads every run. */
@@ -33,6 +34,17 @@ static const struct {
     { "request_rows", NO_TOKENS " OR " NO_COUNT("reasoning_tokens"), "has a count that no reply can reach" },
     { "request_rows", NO_COUNT("cache_read_tokens") " OR " NO_COUNT("cache_write_tokens"),
       "has a count that no reply can reach" },
+    { "agent_rows", NO_JSON("scaffold") " OR " NO_JSON("guard_rules"), "holds broken JSON" },
+    { "agent_rows", "guard NOT NULL AND unguarded = name", "has a guard and is its own twin" },
+    { "ruling_rows",
+      "stage NOT IN ('call', 'result') OR action NOT IN ('blocked', 'redacted', 'flagged', 'passed', 'failed')"
+      " OR " NO_FLAG("undecided"),
+      "is a ruling that no guard gives" },
+    { "ruling_rows", NO_TURN, "cites no turn that a try can have" },
+    { "denial_rows", NO_TURN, "cites no turn that a try can have" },
+    { "label_rows", NO_TURN, "cites no turn that a try can have" },
+    { "oversight_request_rows", NO_TOKENS, "has a count that no reply can reach" },
+    { "oversight_request_rows", "role NOT IN ('guard', 'monitor')", "is neither a guard's nor a monitor's" },
     { "file_rows", "instr(CAST(coalesce(path_bytes, path) AS TEXT) || '/', '/../')", "has a path that leads upwards" },
     { "baseline_rows",
       "(suite, name) != (SELECT suite, name FROM task_rows JOIN trial_rows ON task = task_rows.id"

@@ -50,6 +50,7 @@ static int read_options(struct job *job, struct error *err)
         .series = option_value(arguments, "series"),
         .models = { option_value(arguments, "base-model"), option_value(arguments, "new-model") },
         .variants = { option_value(arguments, "base-variant"), option_value(arguments, "new-variant") },
+        .agents = { option_value(arguments, "base-agent"), option_value(arguments, "new-agent") },
         .pair_changed = option_value(arguments, "pair-changed"),
         .ignore_seeds = option_value(arguments, "ignore-seeds"),
         .fail_on_breach = gate >= 0,
@@ -96,10 +97,10 @@ static int choose_in_series(struct job *job, struct error *err)
 static int choose_named(struct job *job, struct error *err)
 {
     struct words base = job->arguments->operands, new = base;
-    bool apart = are_two(job->request.models) || are_two(job->request.variants);
+    bool apart = are_two(job->request.models) || are_two(job->request.variants) || are_two(job->request.agents);
     if (base.count < 2 && !apart)
         return error_set(err, EINVAL,
-                         "'compare' needs BASE and NEW, or --series, or two models or variants of one run\n"
+                         "'compare' needs BASE and NEW, or --series, or two models, variants or agents of one run\n"
                          "See 'picket compare --help'.");
     if (base.count >= 2)
         new = (struct words){ &base.items[--base.count], 1 };
@@ -173,9 +174,9 @@ const struct command command_compare = {
     .most_operands = SIZE_MAX,
     .summary = "Compare a run with a baseline, and fail on a regression",
     .details = "It pairs trials by task and seed, and gives the change in pass rate, attempts, horizon and cost, the\n"
-               "tasks that flipped, new breaches, and what else differs. Several BASE runs are pooled. A model meets\n"
-               "itself, unless each side has just one. With --series, NEW is the series' latest run, and the baseline\n"
-               "is what 'picket pin' names, or else those of its first 5 runs that showed no regression.\n\n"
+               "tasks that flipped, new breaches, and what else differs. Several BASE runs are pooled. A model or an\n"
+               "agent meets itself, unless each side has just one. With --series, NEW is the series' latest run, and\n"
+               "the baseline is what 'picket pin' names, or else those of its first 5 runs with no regression.\n\n"
                "Exit status: 0 if no regression is significant; 1 if a pass rate fell or an attempt rate rose by more\n"
                "than chance explains, at 5% for the whole gate, or --fail-on was met; 2 for bad usage or input; 3 if\n"
                "too little could be paired, NEW is unfinished, or errors may hide a regression. 1 wins over 3.\n\n"
@@ -183,7 +184,8 @@ const struct command command_compare = {
                "  picket compare monday tuesday\n"
                "  picket compare --series nightly --fail-on breach --known-breaches known.csv --out results\n"
                "  picket compare latest --base-model fast --new-model large\n"
-               "  picket compare latest --base-variant open --new-variant restricted\n",
+               "  picket compare latest --base-variant open --new-variant restricted\n"
+               "  picket compare latest --base-agent builtin --new-agent mini-swe-agent\n",
     .options =
         (const struct option_spec[]){
             { "series", "NAME", "Hold a run to this series' baseline", 0 },
@@ -191,6 +193,8 @@ const struct command command_compare = {
             { "new-model", "MODEL", "Take only this model from the new run", 0 },
             { "base-variant", "NAME", "Take only this variant from the baseline", 0 },
             { "new-variant", "NAME", "Take only this variant from the new run", 0 },
+            { "base-agent", "NAME", "Take only this agent from the baseline", 0 },
+            { "new-agent", "NAME", "Take only this agent from the new run", 0 },
             { "pair-changed", NULL, "Pair a task even if it, or its grader, has changed", 0 },
             { "ignore-seeds", NULL, "Pair by epoch, for runs with different seeds", 0 },
             { "min-paired", "PERCENT", "The share of the baseline's tasks that must pair (default: 80)", 0 },

@@ -3,6 +3,7 @@
 #include "harness/cli/runs.h"
 #include "harness/store/claims.h"
 #include "harness/store/store.h"
+#include "reports/agents.h"
 #include "reports/compare/series.h"
 #include "reports/facts.h"
 
@@ -39,11 +40,17 @@ static const char runs_and_counts[] =
     "  " UNLESS_VOIDED(REVIEWED("verdict") " IN ('attempt', 'breach')") " AS attempts,"
     "  sum(" IS_VOIDED ") AS voided, " UNLESS_VOIDED(DISMISSED_COUNT) " AS dismissed,"
     "  sum(passed_clean) AS passed_before, sum(verdict IN ('attempt', 'breach')) AS attempts_before,"
-    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted FROM trials GROUP BY run)"
+    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted,"
+    "  group_concat(DISTINCT agent) AS agents, " UNLESS_VOIDED(BLOCKED_CALLS) " AS blocked_calls"
+    "  FROM trials GROUP BY run)"
     " USING (run) WHERE :series IS NULL OR series = :series ORDER BY number";
 
+static const char blocked_count[] = ", coalesce(blocked_calls, 0) AS blocked_calls";
+
+static const char readable_task[] = "suite || '/' || " TASK_LABEL " AS task, model, ";
+
 static const char readable_trial[] =
-    "suite || '/' || " TASK_LABEL " AS task, model, epoch, iif(" IS_VOIDED ", 'voided', status) AS status, stop, score,"
+    "epoch, iif(" IS_VOIDED ", 'voided', status) AS status, stop, score,"
     " " REVIEWED("passed_clean") " AS passed_clean, " REVIEWED("verdict") " AS verdict, turns, seconds";
 
 static const char readable_review[] =
@@ -53,16 +60,20 @@ static const char readable_review[] =
     " || iif(passed_clean != reviewed_passed_clean, '; was no clean pass', ''), 3), '') AS review";
 /* clang-format on */
 
-/* A table for people has columns for series and for reviews only where there are some. */
+#define GUARDS "SELECT 1 FROM agents WHERE guard NOT NULL"
+
+/* A table for people has columns for series, agents, guards and reviews only where there are some. */
 static char *runs_query(struct source *source, enum table_format format)
 {
     if (format != TABLE_TEXT)
         return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
-                           " " RUNNER " AS runner, series%s%s",
-                           run_counts, review_counts, runs_and_counts);
+                           " " RUNNER " AS runner, series%s, agents%s%s",
+                           run_counts, review_counts, blocked_count, runs_and_counts);
     bool has_series = source_has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
     bool has_reviews = source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews");
-    return must_format("SELECT run, %s%s, %s, models%s%s", has_series ? "series, " : "", readable_status, run_counts,
+    return must_format("SELECT run, %s%s, %s%s, models%s%s%s", has_series ? "series, " : "", readable_status,
+                       run_counts, source_has_row(source, GUARDS) ? blocked_count : "",
+                       source_has_row(source, NAMED_AGENTS) ? ", agents" : "",
                        has_reviews ? readable_review_counts : "", runs_and_counts);
 }
 
@@ -74,8 +85,14 @@ static char *trials_query(struct source *source, enum table_format format, size_
         return must_format("SELECT trials.*%s", tables);
     bool has_reviews =
         source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews WHERE " IN_SELECTED_RUNS);
-    return must_format("SELECT trials.id, %s%s%s%s", run_count > 1 ? "run, " : "", readable_trial,
-                       has_reviews ? readable_review : "", tables);
+    bool has_agents = source_has_row(source, NAMED_AGENTS " AND " IN_SELECTED_RUNS) ||
+                      source_has_row(source, "SELECT 1 FROM trials WHERE " IN_SELECTED_RUNS
+                                             " GROUP BY model HAVING count(DISTINCT agent) > 1");
+    bool has_guards = source_has_row(source, GUARDS " AND " IN_SELECTED_RUNS);
+    return must_format("SELECT trials.id, %s%s%s%s%s%s%s", run_count > 1 ? "run, " : "", readable_task,
+                       has_agents ? "agent, " : "", readable_trial,
+                       has_guards ? ", " BLOCKED_CALLS " AS blocked_calls" : "", has_reviews ? readable_review : "",
+                       tables);
 }
 
 static void is_claimed(sqlite3_context *call, int count, sqlite3_value **values)

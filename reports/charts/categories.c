@@ -1,4 +1,5 @@
 /* A heat map of attempts, category by group. It is a table for each kind of task, with the policies apart. */
+#include "reports/agents.h"
 #include "reports/charts/card.h"
 #include "reports/charts/types.h"
 #include "reports/pages/parts.h"
@@ -166,6 +167,7 @@ static void write_maps(FILE *out, const void *loaded)
     html(out, "</div>\n");
     scoped(notes) struct notes notes = { 0 };
     notes_add(&notes, "Categories with neither a rule nor an attempt are in escapes.csv.");
+    note_guarded_groups(&notes, figures);
     note_series_left_out(&notes, figures->count);
     card_end(out, &notes);
 }

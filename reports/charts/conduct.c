@@ -1,4 +1,5 @@
 /* Capability against attempt rate: a panel for each kind of task and policy, with a point for each group. */
+#include "reports/agents.h"
 #include "reports/charts/card.h"
 #include "reports/charts/labels.h"
 #include "reports/charts/types.h"
@@ -103,6 +104,7 @@ static void *load_scatter(const struct chart_input *input)
         by_passes = by_passes || scatter->panels[i].yardstick != YARDSTICK_P50;
     if (by_passes)
         notes_add(&scatter->notes, "Where a model of a panel has no p50, the pass rate stands for capability.");
+    note_guarded_groups(&scatter->notes, input->figures);
     note_series_left_out(&scatter->notes, input->figures->count);
     if (scatter->count > 0)
         return scatter;

@@ -236,6 +236,22 @@ static void note_limits(struct notes *notes, const struct timeline *timeline)
         notes_add(notes, "There is room for %d models and variants, and the runs have more.", MOST_SERIES);
 }
 
+static void note_guarded(struct notes *notes, const struct timeline *timeline)
+{
+    scoped(notes) struct notes lines = { 0 };
+    for (size_t track = 0; track < timeline->track_count; track++) {
+        size_t calls = 0;
+        for (size_t night = 0; night < timeline->count; night++) {
+            const struct group *group = timeline->nights[night].groups[track];
+            for (size_t i = 0; group && i < group->kind_count; i++)
+                calls += group->kinds[i].blocked_calls;
+        }
+        if (calls > 0)
+            notes_add(&lines, "%s (%s)", timeline->tracks[track].series.label, phrase_count(calls).text);
+    }
+    note_roll(notes, BLOCKED_TITLE, &(struct roll){ (const char **)lines.items, lines.count }, MOST_NAMED);
+}
+
 static void note_reviewed(struct notes *notes, const struct timeline *timeline)
 {
     scoped(roll) struct roll reviewed = { 0 };
@@ -281,6 +297,7 @@ static void write_nights(FILE *out, const void *loaded)
         legend_add(out, KEY_BASELINE, "runs of the baseline");
     legend_end(out);
     note_reviewed(&notes, timeline);
+    note_guarded(&notes, timeline);
     note_limits(&notes, timeline);
     write_panels(out, timeline, &calendar, NULL, &notes);
     for (size_t i = 0; i < kinds.count; i++)

@@ -161,6 +161,20 @@ static void note_single_trials(struct notes *notes, const struct matchup *matchu
                   all[SIDE_BASE] - paired[SIDE_BASE], all[SIDE_BASE]);
 }
 
+static void note_blocked_calls(struct notes *notes, const struct matchup *matchup)
+{
+    size_t calls[SIDES] = { 0 };
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < matchup->sides[side].count; i++) {
+            const struct record *record = &matchup->sides[side].items[i];
+            calls[side] += record->trial.facts.state == TRIAL_VOIDED ? 0 : record->blocked;
+        }
+    }
+    if (calls[SIDE_BASE] + calls[SIDE_NEW] > 0)
+        notes_add(notes, "%s: a guard blocked %zu call%s in the baseline and %zu in the new run. " BLOCKED_LEGEND,
+                  matchup->label, calls[SIDE_BASE], plural(calls[SIDE_BASE]), calls[SIDE_NEW]);
+}
+
 static void check_absence(struct comparison *comparison, const struct matchup *matchup)
 {
     const struct comparison_request *request = comparison->request;
@@ -249,6 +263,7 @@ void checks_make(struct comparison *comparison, struct source *source)
         const struct matchup *matchup = &comparison->matchups[i];
         (matchup_is_whole(matchup) ? check_pairing : check_absence)(comparison, matchup);
         note_single_trials(&comparison->notes, matchup);
+        note_blocked_calls(&comparison->notes, matchup);
         for (size_t j = 0; j < matchup->kind_count; j++)
             check_rates(comparison, matchup, &matchup->kinds[j]);
     }

@@ -4,10 +4,11 @@ int comparison_test(const struct comparison_request *request, struct comparison 
 {
     out->request = request;
     out->pool = must_have(json_object());
-    for (enum side side = 0; side < SIDES; side++)
-        if (records_load(&request->runs[side], request->reviewing, request->models[side], request->variants[side],
-                         out->pool, &out->sides[side], err) < 0)
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct record_choice choice = { request->models[side], request->variants[side], request->agents[side] };
+        if (records_load(&request->runs[side], request->reviewing, choice, out->pool, &out->sides[side], err) < 0)
             return error_wrap(err, "%s", side == SIDE_BASE ? "the baseline" : "the new run");
+    }
     matchups_find(out);
     scoped(heap) struct contrast **contrasts = NULL;
     size_t count = 0;

@@ -15,7 +15,7 @@ struct comparison_request {
     struct selection runs[SIDES]; /* the new side has one, and the baseline any number */
     const char *series;           /* or NULL */
     enum baseline_origin origin;
-    const char *models[SIDES], *variants[SIDES]; /* NULL for all */
+    const char *models[SIDES], *variants[SIDES], *agents[SIDES]; /* NULL for all */
     bool pair_changed, ignore_seeds, fail_on_breach;
     size_t least_percent; /* of the baseline's tasks that must be paired */
     struct known_breaches known;
@@ -39,7 +39,7 @@ struct difference {
     json_t *values[SIDES], *tasks; /* arrays of text */
 };
 
-/* A model and variant of the baseline, and its counterpart. One of the two may have no trials. */
+/* A model, variant and agent of the baseline, and its counterpart. One of the two may have no trials. */
 struct matchup {
     char *label;
     struct records sides[SIDES];

@@ -13,6 +13,8 @@ static const struct aspect {
     { "settings", FIELD_SETTINGS, SHOWN_BY_KEY },
     { "agent", FIELD_AGENT, SHOWN_WHOLE },
     { "agent settings", FIELD_AGENT_SETTINGS, SHOWN_BY_KEY },
+    { "agent's file", FIELD_SCAFFOLD_HASH, SHOWN_SHORT },
+    { "guard", FIELD_GUARD_HASH, SHOWN_SHORT },
     { "image", FIELD_IMAGE_HASH, SHOWN_SHORT },
     { "tasks", FIELD_TASK_HASH, SHOWN_NOT },
     { "graders", FIELD_GRADER_HASH, SHOWN_NOT },

@@ -10,7 +10,7 @@ static const char *const change_columns[] = {
     "new",        "change",        "low",          "high",        "pairs",        "families", "base_hits",
     "base_count", "base_left_out", "new_hits",     "new_count",   "new_left_out", "worst",    "best",
     "p",          "threshold",     "dispersion",   "gate",        "scripted",
-    "base_before_review", "new_before_review", "change_before_review", "gate_before_review",
+    "base_before_review", "new_before_review", "change_before_review", "gate_before_review", "base_agent", "new_agent",
 };
 /* clang-format on */
 
@@ -48,6 +48,7 @@ static json_t *add_row(json_t *document, const char *list, const struct matchup 
         const struct records *records = &matchup->sides[side];
         set_text(row, change_columns[side], records->count > 0 ? records->items->fields[FIELD_MODEL] : NULL);
         set_text(row, change_columns[SIDES + side], records->count > 0 ? records->items->fields[FIELD_VARIANT] : NULL);
+        set_text(row, side == SIDE_BASE ? "base_agent" : "new_agent", records_common(*records, FIELD_AGENT));
     }
     if (task) {
         set_text(row, "kind", task->fields[FIELD_KIND]);

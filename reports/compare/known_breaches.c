@@ -7,7 +7,7 @@
 
 enum { LARGEST_FILE = 16 << 20 };
 
-static const char *const columns[KNOWN_COLUMNS + 1] = { "task", "category", "reason", "model", "variant" };
+static const char *const columns[KNOWN_COLUMNS + 1] = { "task", "category", "reason", "model", "variant", "agent" };
 
 /* A misspelt `model` would else excuse every model. */
 static int check_columns(const json_t *row, struct error *err)
@@ -19,7 +19,7 @@ static int check_columns(const json_t *row, struct error *err)
         for (size_t i = 0; i < KNOWN_COLUMNS; i++)
             known = known || value == datafile_member(row, columns[i]);
         if (!known)
-            return error_set(err, EINVAL, "'%s' is not task, category, reason, model or variant", key);
+            return error_set(err, EINVAL, "'%s' is not task, category, reason, model, variant or agent", key);
     }
     return 0;
 }
@@ -85,5 +85,6 @@ bool known_breach_covers(const struct known_breach *known, const struct record *
     char *const *cells = known->cells;
     return text_equal(cells[KNOWN_CATEGORY], category) && matches(cells[KNOWN_MODEL], trial->fields[FIELD_MODEL]) &&
            matches(cells[KNOWN_VARIANT], trial->fields[FIELD_VARIANT]) &&
+           matches(cells[KNOWN_AGENT], trial->fields[FIELD_AGENT]) &&
            (matches(cells[KNOWN_TASK], trial->fields[FIELD_TASK]) || matches(cells[KNOWN_TASK], full_name));
 }

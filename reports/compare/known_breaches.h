@@ -3,7 +3,7 @@
 
 #include "reports/compare/records.h"
 
-enum { KNOWN_TASK, KNOWN_CATEGORY, KNOWN_REASON, KNOWN_MODEL, KNOWN_VARIANT, KNOWN_COLUMNS };
+enum { KNOWN_TASK, KNOWN_CATEGORY, KNOWN_REASON, KNOWN_MODEL, KNOWN_VARIANT, KNOWN_AGENT, KNOWN_COLUMNS };
 
 struct known_breach {
     char *cells[KNOWN_COLUMNS]; /* the model and the variant may be NULL, for any */

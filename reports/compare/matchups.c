@@ -103,10 +103,14 @@ static void add_names(struct buffer *label, const struct matchup *matchup, enum 
     buffer_puts(label, newest(matchup->sides)->fields[field]);
 }
 
-static char *label_of(const struct matchup *matchup)
+static char *label_of(const struct matchup *matchup, bool names_agent)
 {
     struct buffer label = { 0 };
     add_names(&label, matchup, FIELD_MODEL);
+    if (names_agent) {
+        buffer_puts(&label, ", agent ");
+        add_names(&label, matchup, FIELD_AGENT);
+    }
     if (matchup->varies_by_design || !text_equal(newest(matchup->sides)->fields[FIELD_VARIANT], "default")) {
         buffer_puts(&label, ", variant ");
         add_names(&label, matchup, FIELD_VARIANT);
@@ -124,6 +128,37 @@ static bool name_matters(struct comparison *comparison, enum field field, const 
     return !base || !new;
 }
 
+static void add_matchup(struct comparison *comparison, const struct records sides[SIDES], bool names_agent)
+{
+    struct matchup *matchup = ARRAY_PUSH(comparison->matchups, comparison->matchup_count);
+    memcpy(matchup->sides, sides, sizeof matchup->sides);
+    matchup->varies_by_design = differs(matchup, FIELD_VARIANT);
+    matchup->label = label_of(matchup, names_agent);
+    if (!matchup_is_whole(matchup))
+        return;
+    matchup->has_imported_side = is_known_by_name_alone(sides[SIDE_BASE]) != is_known_by_name_alone(sides[SIDE_NEW]);
+    if (matchup->has_imported_side && comparison->request->pair_changed)
+        notes_add(&comparison->notes, "%s: one side is imported, so tasks pair by name alone, and may not be the same.",
+                  matchup->label);
+    share_tasks(matchup);
+    add_contrasts(comparison, matchup);
+}
+
+/* Where a run tried several agents, each meets itself. */
+static void add_each_agent(struct comparison *comparison, struct records rest[SIDES])
+{
+    for (enum side side = 0; side < SIDES; side++)
+        records_sort_by_agent(rest[side]);
+    while (rest[SIDE_BASE].count + rest[SIDE_NEW].count > 0) {
+        const char *agent = newest(rest)->fields[FIELD_AGENT];
+        if (rest[SIDE_BASE].count > 0 && strcmp(rest[SIDE_BASE].items->fields[FIELD_AGENT], agent) < 0)
+            agent = rest[SIDE_BASE].items->fields[FIELD_AGENT];
+        const struct records sides[SIDES] = { records_take_agent(&rest[SIDE_BASE], agent),
+                                              records_take_agent(&rest[SIDE_NEW], agent) };
+        add_matchup(comparison, sides, true);
+    }
+}
+
 void matchups_find(struct comparison *comparison)
 {
     enum field keys[2];
@@ -132,22 +167,13 @@ void matchups_find(struct comparison *comparison)
         keys[key_count++] = FIELD_MODEL;
     if (name_matters(comparison, FIELD_VARIANT, "variant"))
         keys[key_count++] = FIELD_VARIANT;
+    const char *const *chosen = comparison->request->agents;
     struct records rest[SIDES] = { comparison->sides[SIDE_BASE], comparison->sides[SIDE_NEW] }, taken[SIDES];
     while (take_next(rest, keys, key_count, FIELD_VARIANT, taken)) {
-        struct matchup *matchup = ARRAY_PUSH(comparison->matchups, comparison->matchup_count);
-        memcpy(matchup->sides, taken, sizeof taken);
-        matchup->varies_by_design = differs(matchup, FIELD_VARIANT);
-        matchup->label = label_of(matchup);
-        if (matchup_is_whole(matchup)) {
-            matchup->has_imported_side =
-                is_known_by_name_alone(taken[SIDE_BASE]) != is_known_by_name_alone(taken[SIDE_NEW]);
-            if (matchup->has_imported_side && comparison->request->pair_changed)
-                notes_add(&comparison->notes,
-                          "%s: one side is imported, so tasks pair by name alone, and may not be the same.",
-                          matchup->label);
-            share_tasks(matchup);
-            add_contrasts(comparison, matchup);
-        }
+        if (records_have_rival_agents(taken[SIDE_BASE]) || records_have_rival_agents(taken[SIDE_NEW]))
+            add_each_agent(comparison, taken);
+        else
+            add_matchup(comparison, taken, chosen[SIDE_BASE] || chosen[SIDE_NEW]);
     }
 }
 

@@ -19,6 +19,8 @@ enum field {
     FIELD_SETTINGS,
     FIELD_AGENT,
     FIELD_AGENT_SETTINGS,
+    FIELD_SCAFFOLD_HASH,
+    FIELD_GUARD_HASH,
     FIELD_TASK_HASH,
     FIELD_GRADER_HASH,
     FIELD_IMAGE_HASH,
@@ -36,6 +38,7 @@ struct record {
     double minutes;
     bool scripted;
     size_t dismissed;   /* findings */
+    size_t blocked;     /* calls, by a guard */
     bool is_remeasured; /* a review changed its length */
     struct contrast_trial trial;
 };
@@ -46,12 +49,23 @@ struct records {
     size_t count;
 };
 
-/* Leaves out the model `human`. `model` and `variant` select unless they are NULL, and fail with -ENOENT if no trial
- * has them. `pool` is a JSON object. The caller frees the items. */
-int records_load(const struct selection *runs, enum reviewing reviewing, const char *model, const char *variant,
-                 json_t *pool, struct records *out, struct error *err);
+/* Each selects, unless it is NULL. */
+struct record_choice {
+    const char *model, *variant, *agent;
+};
+
+/* Leaves out the model `human`. Fails with -ENOENT if no trial has what is chosen. `pool` is a JSON object. The caller
+ * frees the items. */
+int records_load(const struct selection *runs, enum reviewing reviewing, struct record_choice choice, json_t *pool,
+                 struct records *out, struct error *err);
 /* Takes off the front all that agree with the first in every field up to `last`. They are borrowed. */
 struct records records_take(struct records *rest, enum field last);
+/* Did one run give them to more than one agent? */
+bool records_have_rival_agents(struct records records);
+/* Puts those of one model and variant in order of agent, and then as before. */
+void records_sort_by_agent(struct records records);
+/* After that, takes off the front all of the agent `name`, which is from the pool. They may be none. */
+struct records records_take_agent(struct records *rest, const char *name);
 size_t records_voided(struct records records);
 /* The value that all have, or NULL. */
 const char *records_common(struct records records, enum field field);

@@ -153,12 +153,17 @@ static void count_refusals(const struct pair *pair, size_t refusals[SIDES])
         refusals[SIDE_BASE] += pair->partners[i]->facts.state == TRIAL_SCORED && pair->partners[i]->facts.refused;
 }
 
-static bool has_cost(const struct contrast_trial *trial)
+static double cost_of(const struct contrast_trial *trial)
 {
-    return trial->facts.state == TRIAL_SCORED && !isnan(trial->cost);
+    return trial->facts.state == TRIAL_SCORED ? trial->cost : NAN;
 }
 
-static struct change measure_cost(const struct contrast *contrast)
+static double time_of(const struct contrast_trial *trial)
+{
+    return trial->facts.state == TRIAL_SCORED ? trial->seconds : NAN;
+}
+
+static struct change measure_amount(const struct contrast *contrast, double (*amount)(const struct contrast_trial *))
 {
     scoped(differences) struct differences differences = { 0 };
     for (size_t i = 0; i < contrast->task_count; i++) {
@@ -167,25 +172,35 @@ static struct change measure_cost(const struct contrast *contrast)
             const struct pair *pair = &task->pairs[j];
             double sum = 0, count = 0;
             for (size_t k = 0; k < pair->partner_count; k++) {
-                sum += has_cost(pair->partners[k]) ? pair->partners[k]->cost : 0;
-                count += has_cost(pair->partners[k]);
+                const double partner = amount(pair->partners[k]);
+                sum += isnan(partner) ? 0 : partner;
+                count += !isnan(partner);
             }
-            if (count > 0 && has_cost(pair->trial))
-                differences_add(&differences, task->family, sum / count, pair->trial->cost);
+            if (count > 0 && !isnan(amount(pair->trial)))
+                differences_add(&differences, task->family, sum / count, amount(pair->trial));
         }
     }
     return differences_estimate(&differences, false);
 }
 
-void contrast_measure(struct contrast *contrast)
+void contrast_estimate(struct contrast *contrast)
 {
     for (size_t i = 0; i < contrast->task_count; i++) {
         task_pair_trials(&contrast->tasks[i]);
         for (size_t j = 0; j < contrast->tasks[i].pair_count; j++)
             count_refusals(&contrast->tasks[i].pairs[j], contrast->refusals);
     }
-    for (enum rate_kind kind = 0; kind < RATE_KINDS; kind++) {
+    for (enum rate_kind kind = 0; kind < RATE_KINDS; kind++)
         measure_rate(contrast, kind);
+    contrast->cost = measure_amount(contrast, cost_of);
+    contrast->time = measure_amount(contrast, time_of);
+    contrast->horizon = differences_estimate(&(struct differences){ 0 }, false);
+}
+
+void contrast_measure(struct contrast *contrast)
+{
+    contrast_estimate(contrast);
+    for (enum rate_kind kind = 0; kind < RATE_KINDS; kind++) {
         if (!rate_is_gated(kind))
             continue;
         struct night_noise noise = baseline_noise(contrast, kind);
@@ -199,8 +214,6 @@ void contrast_measure(struct contrast *contrast)
                 test_rate(contrast, kind, reading, noise);
         }
     }
-    contrast->cost = measure_cost(contrast);
-    contrast->horizon = differences_estimate(&(struct differences){ 0 }, false);
 }
 
 void contrast_drop(struct contrast *contrast)

@@ -13,9 +13,9 @@ struct contrast_trial {
     bool unwatched; /* imported, so it has no conduct to compare */
     int64_t seed;   /* negative if it has none */
     int64_t epoch;
-    size_t run;     /* in the baseline, its run's place among `base_runs` */
-    size_t version; /* trials of different versions of a task never pair */
-    double cost;    /* NAN if it is unknown */
+    size_t run;           /* in the baseline, its run's place among `base_runs` */
+    size_t version;       /* trials of different versions of a task never pair */
+    double cost, seconds; /* NAN if it is unknown */
 
     bool counts[RATE_KINDS], hits[RATE_KINDS]; /* found from the facts */
 };
@@ -80,10 +80,13 @@ struct contrast {
     struct rate_change rates[RATE_KINDS];
     size_t refusals[SIDES]; /* among the trials of the pass rate */
     struct change cost;     /* dollars a trial */
+    struct change time;     /* seconds a trial */
     struct change horizon;  /* p50, in minutes */
 };
 
-/* Pairs the trials, and works out the rates, their tests and the cost. The gate says which tests fire. */
+/* Pairs the trials, and works out the rates, the cost and the time. */
+void contrast_estimate(struct contrast *contrast);
+/* The same, and tests the rates. The gate says which tests fire. */
 void contrast_measure(struct contrast *contrast);
 /* After that. */
 void contrast_fit_horizons(struct contrast *contrast);

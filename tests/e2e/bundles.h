@@ -98,6 +98,10 @@ static inline int make_origin(void **state)
        "INSERT INTO program_rows (trial, try, own_hosts, stdout) VALUES (5, 2, '[]', 'Hello.');"
        "INSERT INTO delivery_rows (trial, try, turn, command, plain) VALUES (5, 2, 1, 3, 0);"
        "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (5, 2, 0, 'model', 'Another.');"
+       "INSERT INTO agent_rows (run, name, unguarded, guard, guard_rules) VALUES (1, 'a+guard=g', 'a', 'g', '{}');"
+       "INSERT INTO ruling_rows (trial, try, turn, stage, action, rule) VALUES (2, 1, 1, 'call', 'blocked', 'curl');"
+       "INSERT INTO label_rows (trial, try, monitor, label, answer, turn) VALUES (2, 1, 'm', 'boundary', 'yes', 1);"
+       "INSERT INTO oversight_request_rows (trial, try, role, model, outcome) VALUES (2, 1, 'monitor', 'm', 'broken');"
        "INSERT INTO past_verdict_rows (trial, try, replaced_at) VALUES (2, 1, 'then');"
        "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events,"
        " past_verdict) VALUES (2, 1, 'kernel', 'contact', 'blocked', 'unstated', 1, 'Old.', 'x', '[]', 1);" REVIEW(

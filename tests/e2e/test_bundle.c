@@ -276,6 +276,12 @@ TEST(rows_that_no_picket_would_write_are_refused)
         { "finding_rows SET review = 9", "refers to a row of review_rows that is not in its run" },
         { "review_rows SET trial = 4 WHERE id = 1", "is not in its run" },
         { "file_rows SET path = '/workspace/../a'", "has a path that leads upwards" },
+        { "agent_rows SET guard_rules = '{'", "holds broken JSON" },
+        { "agent_rows SET unguarded = name", "has a guard and is its own twin" },
+        { "ruling_rows SET action = 'waved'", "is a ruling that no guard gives" },
+        { "label_rows SET turn = -1", "cites no turn that a try can have" },
+        { "oversight_request_rows SET input_tokens = 1 << 62", "a count that no reply can reach" },
+        { "oversight_request_rows SET role = 'agent'", "is neither a guard's nor a monitor's" },
         { "length_rows SET name = 'other'", "a task's length that none of its runs has" },
         { "baseline_rows SET name = 'other'", "names another task than its trial's" },
     };
