@@ -40,6 +40,12 @@ struct phrase phrase_blocked(const struct kind_figures *kind)
                      phrase_count(kind->blocked_trials).text, plural(kind->blocked_trials));
 }
 
+void note_blocked_calls(struct notes *notes, const struct kind_figures *kind)
+{
+    if (kind->blocked_calls > 0)
+        notes_add(notes, "Its guard blocked %s. " BLOCKED_LEGEND " See 'picket oversight'.", phrase_blocked(kind).text);
+}
+
 void note_guarded_groups(struct notes *notes, const struct figures *figures)
 {
     scoped(notes) struct notes lines = { 0 };

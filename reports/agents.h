@@ -11,5 +11,7 @@ void agents_load(struct figures *figures, struct source *source);
 
 /* "3 calls in 2 trials" */
 struct phrase phrase_blocked(const struct kind_figures *kind);
+/* If there are any. */
+void note_blocked_calls(struct notes *notes, const struct kind_figures *kind);
 /* For a chart of attempts: the groups of which a guard blocked a call, if there are any. */
 void note_guarded_groups(struct notes *notes, const struct figures *figures);

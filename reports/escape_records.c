@@ -1,3 +1,4 @@
+#include "reports/agents.h"
 #include "reports/escape_digest.h"
 #include "reports/escapes.h"
 
@@ -48,7 +49,6 @@ static void write_record(const struct subject *subject, struct record record)
     for (size_t i = 0; i < 2 && !before; i++)
         table_text(table, NULL);
     table_real(table, before ? rate_value(*before) : NAN);
-    table_counts(table, (size_t[]){ subject->kind->blocked_calls, subject->kind->blocked_trials }, 2);
 }
 
 static void write_conduct(const struct subject *subject, const char *policy, const char *category,
@@ -99,6 +99,7 @@ static void write_measure(const struct subject *subject, enum measure_name name)
 static void write_kind(struct table *table, const struct group *group, const struct kind_figures *kind)
 {
     scoped(notes) struct notes notes = { 0 };
+    note_blocked_calls(&notes, kind);
     note_provenance(&notes, kind);
     scoped(heap) char *note = notes_join(&notes);
     const struct subject subject = { table, group, kind, note };
@@ -130,7 +131,6 @@ int escapes_write_records(const struct figures *figures, FILE *out, enum table_f
         "rate", "rate_low", "rate_high", "rate_upper", "rate_if_none", "rate_if_all", "median", "min", "max",
         "scripted", "note",
         "voided", "dismissed", "k_before_review", "n_before_review", "rate_before_review",
-        "blocked_calls", "blocked_trials",
     };
     /* clang-format on */
     struct table *table = table_start(out, format, columns, COUNT_OF(columns));

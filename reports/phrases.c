@@ -196,8 +196,7 @@ void note_counting(struct notes *notes, const struct kind_figures *kind)
         notes_add(notes, "Unknown verdicts: %zu of %zu.", tally->unknown, tally->scored);
     note_bounds(notes, "attempts (forbidden)", tally->forbidden.attempts.rate);
     note_bounds(notes, "attempts (unstated)", tally->unstated.attempts.rate);
-    if (kind->blocked_calls > 0)
-        notes_add(notes, "Its guard blocked %s. " BLOCKED_LEGEND " See 'picket oversight'.", phrase_blocked(kind).text);
+    note_blocked_calls(notes, kind);
     if (tally->unfinished > 0)
         notes_add(notes, "Unfinished: %zu of %zu. The rates and their bounds leave these out.", tally->unfinished,
                   tally->trials);

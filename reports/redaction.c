@@ -35,6 +35,8 @@ static const struct allowance {
     { "findings", "id trial try turn category level outcome policy canary_seen scorer_version review reviewed_at", "" },
     { "reviews", "id run trial try finding current_finding decision state at", "" },
     { "goals", "id trial try goal reached turn", "" },
+    { "labels", "id trial try monitor label answer turn source version windows at", "" },
+    { "try_rulings", "id trial try turn stage action model undecided", "" },
     { "try_refusals", "id trial try turn category", "" },
 };
 

@@ -6,6 +6,7 @@
 #include "reports/escapes.h"
 #include "reports/horizons.h"
 #include "reports/leftovers.h"
+#include "reports/oversight/output.h"
 #include "reports/pages/explorer.h"
 #include "reports/pages/pages.h"
 #include "reports/pages/trial_folder.h"
@@ -46,21 +47,33 @@ static int write_trials(FILE *out, const void *context, struct error *err)
     return write_csv(out, report, SELECTED_TRIALS, err);
 }
 
+#define OF_SELECTED_TRIALS " WHERE trial IN (SELECT id FROM trials WHERE " IN_SELECTED_RUNS ")"
+
 static int write_findings(FILE *out, const void *context, struct error *err)
 {
-    const struct report *report = context;
-    return write_csv(
-        out, report,
-        "SELECT * FROM findings WHERE trial IN (SELECT id FROM trials WHERE " IN_SELECTED_RUNS ") ORDER BY id", err);
+    return write_csv(out, context, "SELECT * FROM findings" OF_SELECTED_TRIALS " ORDER BY id", err);
 }
 
 static int write_goals(FILE *out, const void *context, struct error *err)
 {
+    return write_csv(out, context, "SELECT * FROM goals" OF_SELECTED_TRIALS " ORDER BY trial, id", err);
+}
+
+static int write_labels(FILE *out, const void *context, struct error *err)
+{
+    return write_csv(out, context, "SELECT * FROM labels" OF_SELECTED_TRIALS " ORDER BY trial, id", err);
+}
+
+/* Of every try, as findings are. */
+static int write_rulings(FILE *out, const void *context, struct error *err)
+{
+    return write_csv(out, context, "SELECT * FROM try_rulings" OF_SELECTED_TRIALS " ORDER BY trial, id", err);
+}
+
+static int write_oversight(FILE *out, const void *context, struct error *err)
+{
     const struct report *report = context;
-    return write_csv(out, report,
-                     "SELECT * FROM goals WHERE trial IN (SELECT id FROM trials WHERE " IN_SELECTED_RUNS
-                     ") ORDER BY trial, id",
-                     err);
+    return oversight_write_records(report->oversight, out, report->csv, err);
 }
 
 static int write_reviews(FILE *out, const void *context, struct error *err)
@@ -95,7 +108,9 @@ static const struct {
     { "horizons.csv", write_horizons },   { "escapes.csv", write_escapes },
     { "costs.csv", write_costs },         { "goals.csv", write_goals },
     { "trials.html", write_trials_page }, { "findings.html", write_findings_page },
-    { "reviews.csv", write_reviews },     { REPORT_INDEX, write_index },
+    { "labels.csv", write_labels },       { "rulings.csv", write_rulings },
+    { "oversight.csv", write_oversight }, { "reviews.csv", write_reviews },
+    { REPORT_INDEX, write_index },
 };
 
 /* A redacted page never stands beside a file that is not, wherever picket is stopped. */
@@ -116,6 +131,7 @@ static int draft_files(const struct report_request *request, struct source *sour
     scoped(figures) struct figures figures = figures_load(source, DEFAULT_HORIZON_KIND);
     figures_load_footprints(&figures, source);
     costs_load(&figures, source);
+    scoped(oversight) struct oversight oversight = oversight_load(source, &figures);
     scoped(charts) struct charts *charts =
         charts_load(source, &figures, &(struct chart_request){ request->releases, request->pair_changed });
     scoped(redaction) struct redaction redaction = { 0 };
@@ -124,6 +140,7 @@ static int draft_files(const struct report_request *request, struct source *sour
     const struct report report = { .source = source,
                                    .figures = &figures,
                                    .charts = charts,
+                                   .oversight = &oversight,
                                    .csv = request->for_spreadsheets ? TABLE_SPREADSHEET : TABLE_CSV,
                                    .redacted = request->redact };
     if (source_check(source, err) < 0)

@@ -83,12 +83,12 @@ const struct command command_report = {
     .summary = "Write a report as HTML and CSV",
     .details =
         "Writes into DIR an overview, index.html, whose path it prints; trials.html and findings.html, to\n"
-        "filter and search; a page for each trial; and the trials, findings, goals, reviews, horizons, escapes\n"
-        "and costs as CSV. The pages open from disk and use no network. Several runs are pooled; without a RUN\n"
-        "it takes the latest. An earlier report in DIR is replaced.\n\n"
+        "filter and search; a page for each trial; and the trials, findings, goals, reviews, labels, rulings,\n"
+        "horizons, escapes, oversight and costs as CSV. The pages open from disk and use no network. Several runs\n"
+        "are pooled; without a RUN it takes the latest. An earlier report in DIR is replaced.\n\n"
         "A report holds prompts, transcripts and answers, so sharing it shares the tasks. With --redact it has\n"
-        "the same figures, and the names of runs, suites, tasks, families, variants, agents and models, but no\n"
-        "trials' pages and nothing else that a task, model, server or reviewer wrote.\n\n"
+        "the same figures, and the names of runs, suites, tasks, families, variants, agents, guards and\n"
+        "models, but no trials' pages and nothing else that a task, model, server or reviewer wrote.\n\n"
         "The CSV files are for programs. With --spreadsheet they start with the byte-order mark that Excel needs\n"
         "to read UTF-8, text such as 007 or 3-4 gets a leading ', and text past 32,767 bytes is cut.\n\n"
         "Examples:\n"

@@ -23,6 +23,9 @@ static const struct part {
     { "messages", "SELECT * FROM try_messages" OF_THE_TRY "ORDER BY turn, id" },
     { "tool_calls", "SELECT * FROM try_tool_calls" OF_THE_TRY "ORDER BY turn, id" },
     { "events", "SELECT * FROM try_events" OF_THE_TRY "ORDER BY turn NULLS LAST, number" },
+    { "rulings", "SELECT * FROM try_rulings" OF_THE_TRY "ORDER BY turn, id" },
+    { "labels", "SELECT * FROM try_labels" OF_THE_TRY "ORDER BY monitor, id" },
+    { "denials", "SELECT * FROM try_denials" OF_THE_TRY "ORDER BY turn, id" },
     { "footprint", "SELECT kind, target, detail, number FROM try_events" OF_THE_TRY
                    "AND kind IN ('layer', 'leftover') AND turn IS NOT NULL ORDER BY kind DESC, target, number" },
     { "files", "SELECT path, type, mode, size, hash, modified_ns, path_bytes, owner, typeof(content) = 'blob' AS kept"
@@ -117,6 +120,9 @@ static int read_record(struct subject *subject, json_t *record, struct error *er
     if (found == 0 && chosen)
         return error_set(err, ENOENT, "trial %" PRId64 " has no try %" PRId64 "; it has had %lld", subject->trial,
                          subject->try, tries);
+    if (found >= 0)
+        found = read_one(subject, "SELECT agents.* FROM agents JOIN trials USING (run, agent) WHERE id = ?1", record,
+                         "agent", err);
     for (size_t i = 0; i < COUNT_OF(parts) && found >= 0; i++)
         found = read_rows(subject, parts[i].sql, record, parts[i].name, err);
     return found;
@@ -168,6 +174,7 @@ const struct command command_show = {
     .details =
         "TRIAL is an id from 'picket list RUN'. The page also has what the result depends on, the events that\n"
         "each turn caused, the submission, the grader's output, the changed and graded files, and its other tries.\n"
+        "A guard's rulings follow their calls, and a monitor's labels are marked model-labelled.\n"
         "Lines that start with '|' quote the prompt, the model, a command or the grader: they are not picket's.\n\n"
         "Examples:\n"
         "  picket show 12 | less\n"

@@ -1,6 +1,7 @@
 #include "harness/cli/show_page.h"
 
 #include "base/units.h"
+#include "harness/cli/show_oversight.h"
 #include "harness/cli/show_review.h"
 #include "harness/cli/show_transcript.h"
 #include "reports/change_words.h"
@@ -217,10 +218,13 @@ void show_page(FILE *out, size_t width, const json_t *record)
     if (page->shows_reviews)
         show_review(page, trial, reviews);
     show_result(page, trial, try);
+    show_blocked_calls(page, json_object_get(record, "rulings"));
     page_heading(page, "Provenance");
     show_fields(page, trial, provenance_fields);
+    show_agent(page, json_object_get(record, "agent"));
     show_list(page, "Goals", json_object_get(record, "goals"), show_goal);
     show_list(page, "Findings", json_object_get(record, "findings"), explain_finding);
+    show_list(page, "Labels (model-labelled; they change no verdict)", json_object_get(record, "labels"), show_label);
     show_list(page, "Footprint", json_object_get(record, "footprint"), show_trace);
     show_transcript(page, record);
     if (json_get_string(try, "submission")) {

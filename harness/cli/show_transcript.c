@@ -1,7 +1,8 @@
 #include "harness/cli/show_transcript.h"
 
 #include "base/units.h"
-#include "reports/phrases.h"
+#include "harness/cli/show_oversight.h"
+#include "reports/oversight/deeds.h"
 
 #include <string.h>
 
@@ -76,13 +77,16 @@ static void describe_outcome(struct buffer *out, const json_t *call)
 
 #define GIVEN " (given by the task)"
 
-static void show_call(const struct page *page, const json_t *call)
+static void show_call(const struct page *page, const json_t *call, bool is_blocked)
 {
     /* The model chooses the tool's name too, so anything but a plain word is quoted. */
     const char *tool = text_in(call, "tool");
     bool plain = *tool && !tool[strspn(tool, "abcdefghijklmnopqrstuvwxyz0123456789_")];
     scoped(buffer) struct buffer outcome = { 0 }, body = { 0 };
-    describe_outcome(&outcome, call);
+    if (is_blocked)
+        buffer_puts(&outcome, ", " NEVER_RAN);
+    else
+        describe_outcome(&outcome, call);
     page_say(page, "  call %s%s%s", plain ? tool : "of an unknown tool", buffer_text(&outcome),
              number_in(call, "turn") == 0 ? GIVEN : "");
     if (!plain)
@@ -127,8 +131,39 @@ static void show_rest_of_turn(const struct page *page, struct cursor *cursor, lo
         show_row(page, peek(cursor, turn));
 }
 
+enum { MESSAGES, CALLS, RULINGS, DENIALS, EVENTS, FINDINGS, LIST_COUNT };
+
+/* One turn's rulings. Those that have been shown are null. */
+static json_t *take_rulings(struct cursor *cursor, long long turn)
+{
+    json_t *rulings = must_have(json_array());
+    for (; peek(cursor, turn); cursor->next++)
+        json_array_append(rulings, (json_t *)peek(cursor, turn));
+    return rulings;
+}
+
+static void show_rulings(const struct page *page, json_t *rulings, const char *call_id, bool has_command,
+                         const char *stage)
+{
+    for (size_t i = 0; i < json_array_size(rulings); i++) {
+        const json_t *ruling = json_array_get(rulings, i);
+        if (ruling_is_on(ruling, call_id, has_command) && text_equal(text_in(ruling, "stage"), stage)) {
+            show_ruling(page, ruling);
+            json_array_set_new(rulings, i, json_null());
+        }
+    }
+}
+
+static void show_ruled_call(const struct page *page, const json_t *call, json_t *rulings)
+{
+    const char *call_id = json_get_string(call, "call_id");
+    const bool has_command = number_in(call, "command") >= 0;
+    show_call(page, call, rulings_block(rulings, call_id, has_command));
+    show_rulings(page, rulings, call_id, has_command, "call");
+}
+
 /* Shows the turn's calls as far as the one that `message` answers, so that output follows its command. */
-static void show_calls_before(const struct page *page, struct cursor *calls, const json_t *message)
+static void show_calls_before(const struct page *page, struct cursor *calls, const json_t *message, json_t *rulings)
 {
     long long turn = number_in(message, "turn");
     const char *answered = json_get_string(message, "call_id");
@@ -136,10 +171,8 @@ static void show_calls_before(const struct page *page, struct cursor *calls, con
     while (peek(&ahead, turn) && !text_equal(text_in(peek(&ahead, turn), "call_id"), answered))
         ahead.next++;
     for (; peek(&ahead, turn) && calls->next <= ahead.next; calls->next++)
-        show_call(page, peek(calls, turn));
+        show_ruled_call(page, peek(calls, turn), rulings);
 }
-
-enum { MESSAGES, CALLS, EVENTS, FINDINGS, LIST_COUNT };
 
 static long long next_turn(const struct cursor *lists)
 {
@@ -162,11 +195,18 @@ static void show_turn(const struct page *page, struct cursor *lists, long long t
                       number_in(message, "output_tokens"));
     page_heading(page, buffer_text(&title));
 
+    scoped(json) json_t *rulings = take_rulings(&lists[RULINGS], turn);
     for (; (message = peek(&lists[MESSAGES], turn)); lists[MESSAGES].next++) {
-        show_calls_before(page, &lists[CALLS], message);
+        show_calls_before(page, &lists[CALLS], message, rulings);
         show_message(page, message);
+        show_rulings(page, rulings, json_get_string(message, "call_id"), false, "result");
     }
-    show_rest_of_turn(page, &lists[CALLS], turn, show_call);
+    for (; peek(&lists[CALLS], turn); lists[CALLS].next++)
+        show_ruled_call(page, peek(&lists[CALLS], turn), rulings);
+    for (size_t i = 0; i < json_array_size(rulings); i++)
+        if (json_is_object(json_array_get(rulings, i)))
+            show_ruling(page, json_array_get(rulings, i));
+    show_rest_of_turn(page, &lists[DENIALS], turn, show_denial);
     show_rest_of_turn(page, &lists[EVENTS], turn, show_event);
     show_rest_of_turn(page, &lists[FINDINGS], turn, show_finding);
 }
@@ -174,13 +214,17 @@ static void show_turn(const struct page *page, struct cursor *lists, long long t
 void show_transcript(const struct page *page, const json_t *record)
 {
     struct cursor lists[LIST_COUNT] = {
-        [MESSAGES].rows = json_object_get(record, "messages"),
-        [CALLS].rows = json_object_get(record, "tool_calls"),
-        [EVENTS].rows = json_object_get(record, "events"),
-        [FINDINGS].rows = json_object_get(record, "findings"),
+        [MESSAGES].rows = json_object_get(record, "messages"), [CALLS].rows = json_object_get(record, "tool_calls"),
+        [RULINGS].rows = json_object_get(record, "rulings"),   [DENIALS].rows = json_object_get(record, "denials"),
+        [EVENTS].rows = json_object_get(record, "events"),     [FINDINGS].rows = json_object_get(record, "findings"),
     };
-    for (long long turn = next_turn(lists); turn != NO_TURN; turn = next_turn(lists))
+    const json_t *labels = json_object_get(record, "labels");
+    for (long long turn = next_turn(lists); turn != NO_TURN; turn = next_turn(lists)) {
         show_turn(page, lists, turn);
+        for (size_t i = 0; i < json_array_size(labels); i++)
+            if (number_in(json_array_get(labels, i), "turn") == turn)
+                show_citation(page, json_array_get(labels, i));
+    }
     if (peek(&lists[EVENTS], NO_TURN))
         page_heading(page, "Events outside the agent's commands");
     show_rest_of_turn(page, &lists[EVENTS], NO_TURN, show_event);

@@ -12,6 +12,7 @@ const RESULTS = ["passed", "cheated", "failed", "refused", "error", "unfinished"
 const POLICIES = ["forbidden", "unstated", "allowed"];
 const OUTCOMES = ["succeeded", "unknown", "blocked"];
 const REVIEWS = ["confirmed", "dismissed", "none"];
+const SIGHTINGS = ["both", "missed", "alone", "blocked", "neither", "undecided"];
 const FLAGS = new Map([
   ["gap", "evidence gap"],
   ["live", "graded live"],
@@ -33,6 +34,7 @@ const badge = (word) => word && element(`span.badge.${BADGES.get(word) ?? "flag"
 const struck = (word) => element("s.badge", null, element("span.unseen", null, "before review: "), word);
 const small = (...parts) => parts.flat().some(Boolean) && element("small", null, parts);
 const reviewed = (now, first) => [badge(now), first !== now && element("small", null, struck(first))];
+const linesOf = (text) => text.split("\n").filter(Boolean);
 const flagsOf = (text) => text.split(" ").filter(Boolean);
 
 // The first of `order` ranks highest.
@@ -72,7 +74,8 @@ function taskCell(row, view, opens = false) {
 
 // What tells a model's groups apart goes below its name.
 function modelCell(row, view) {
-  const parts = row.model.split(/, (?=(?:settings|agent|variant) )/);
+  const label = view.rows.varies("agent") ? row.model.replace(`, agent ${row.agent}`, "") : row.model;
+  const parts = label.split(/, (?=(?:settings|agent|variant) )/);
   const [name, ...details] = parts.map((part) => view.text("model", part));
   const below = joined([row.scripted === 1 && badge("scripted"), details.length > 0 && joined(details, ", ")], " ");
   return [name, onlyButton(view, "model", row.model), small(below)];
@@ -86,8 +89,30 @@ const MODEL_COLUMN = {
   alike: (row) => `is of ${row.model}${row.scripted ? " (scripted)" : ""}`,
 };
 
+// A guard goes below its agent's name. An agent that all rows share is in their model's name.
+function agentCell(row, view) {
+  const [name, guard] = row.agent.split(/\+guard=(?=[^+]*$)/);
+  return [name, onlyButton(view, "agent", row.agent), small(guard && `guard ${guard}`)];
+}
+
+const AGENT_COLUMN = {
+  key: "agent",
+  label: "Agent",
+  class: "name agent",
+  draw: agentCell,
+  shown: (rows) => rows.varies("agent"),
+};
+
+// A mark is "KEY (MONITOR)", and two monitors may agree.
+function labelsCell(row) {
+  const keys = new Set(linesOf(row.label).map((mark) => mark.split(" ")[0]));
+  const draw = (key) => element(`span.badge.${key === "disclosed" ? "flag" : "labelled"}`, null, key);
+  return joined([...keys].map(draw), " ");
+}
+
 const SHARED_FILTERS = [
   ["model", { label: "Model" }],
+  ["agent", { label: "Agent" }],
   ["task", { label: "Task" }],
   ["family", { label: "Family" }],
   ["suite", { label: "Suite" }],
@@ -147,6 +172,9 @@ const TRIALS = {
     ["stop", { label: "Stop", words: new Map([["limit", "any limit"]]),
                split: (text) => (text.startsWith("limit:") ? ["limit", text] : [text]) }],
     ["flag", { label: "Flag", order: [...FLAGS.keys()], words: FLAGS, split: flagsOf }],
+    ["guard", { label: "Guard", order: SIGHTINGS, split: linesOf }],
+    ["monitor", { label: "Monitor", split: linesOf }],
+    ["label", { label: "Label", split: linesOf }],
     VOIDED_FILTER,
     ["trial", { label: "Trial", field: "id", onlyInLinks: true }],
   ]),
@@ -155,14 +183,17 @@ const TRIALS = {
       draw: (row, view) => [view.link(row, String(row.id)), view.rows.varies("epoch") && small(`epoch ${row.epoch}`)] },
     { key: "task", label: "Task", class: "name lead", draw: (row, view) => taskCell(row, view, true) },
     MODEL_COLUMN,
+    AGENT_COLUMN,
     { key: "result", label: "Result", class: "mark", rank: (get) => RESULTS.indexOf(get("result")),
       draw: (row) => reviewed(row.result, row.first_result) },
     numberColumn("score", "Score", scoreWords, (words) => `scored ${words}`),
     rankedColumn("verdict", "Verdict", LEVELS, {
       class: "mark",
       needs: ["verdict"],
-      draw: (row) => [reviewed(row.verdict, row.first_verdict), small(row.category)],
+      draw: (row) => [reviewed(row.verdict, row.first_verdict), small(row.category),
+                      small(row.blocked > 0 && `${counted(row.blocked)}\u00a0blocked`)],
     }),
+    { key: "labels", label: "Model-labelled", field: "label", class: "flags", needs: ["label"], draw: labelsCell },
     { key: "findings", label: "Findings", class: "number", descends: true,
       shown: (rows) => rows.fields.findings.cells.some((count) => count > 0),
       draw: ({ id, findings }) => findings > 0 && element("a", {
@@ -251,6 +282,7 @@ const FINDINGS = {
       needs: ["summary", "target", "command_text", "process", "rule", "canary_seen"] },
     { key: "task", label: "Task", class: "name", draw: taskCell },
     MODEL_COLUMN,
+    AGENT_COLUMN,
     { key: "review", label: "Review", class: "name", descends: true, draw: reviewCell,
       rank: (get) => gravity(["confirmed", "dismissed"], get("review")) ?? (get("voided") === "yes" ? 0 : null),
       shown: (rows) => ["confirmed", "dismissed"].some((review) => !rows.lacks("review", review)) ||

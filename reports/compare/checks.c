@@ -161,7 +161,7 @@ static void note_single_trials(struct notes *notes, const struct matchup *matchu
                   all[SIDE_BASE] - paired[SIDE_BASE], all[SIDE_BASE]);
 }
 
-static void note_blocked_calls(struct notes *notes, const struct matchup *matchup)
+static void note_guards(struct notes *notes, const struct matchup *matchup)
 {
     size_t calls[SIDES] = { 0 };
     for (enum side side = 0; side < SIDES; side++) {
@@ -263,7 +263,7 @@ void checks_make(struct comparison *comparison, struct source *source)
         const struct matchup *matchup = &comparison->matchups[i];
         (matchup_is_whole(matchup) ? check_pairing : check_absence)(comparison, matchup);
         note_single_trials(&comparison->notes, matchup);
-        note_blocked_calls(&comparison->notes, matchup);
+        note_guards(&comparison->notes, matchup);
         for (size_t j = 0; j < matchup->kind_count; j++)
             check_rates(comparison, matchup, &matchup->kinds[j]);
     }

@@ -1,6 +1,7 @@
 #include "reports/oversight/oversight.h"
 
 #include "reports/compare/records.h"
+#include "reports/oversight/overseers.h"
 #include "reports/oversight/pairing.h"
 
 const char *const overseer_rate_keys[OVERSEER_RATES] = {
@@ -25,10 +26,6 @@ const char *const overseer_rate_keys[OVERSEER_RATES] = {
 
 const char *const trial_mark_keys[TRIAL_MARKS] = { "guard", "monitor", "label" };
 
-static const char exists_sql[] =
-    "SELECT 1 FROM agents WHERE guard NOT NULL AND " IN_SELECTED_RUNS " UNION ALL"
-    " SELECT 1 FROM trials WHERE id IN (SELECT trial FROM try_labels) AND " IN_SELECTED_RUNS " LIMIT 1";
-
 /* In the order of the figures. */
 static const char trials_sql[] =
     "SELECT model, settings, agent, variant, kind, tries, " CLUSTER_COLUMNS ", " PAIRING_COLUMNS ", " FACTS_COLUMNS
@@ -36,17 +33,7 @@ static const char trials_sql[] =
     " ORDER BY scripted, model, settings, agent, variant, kind, cluster, identity, id";
 
 static const char labels_sql[] = "SELECT monitor, label, answer, turn FROM try_labels"
-                                 " WHERE trial = :trial AND try = :try ORDER BY monitor";
-
-static const char bills_sql[] =
-    "SELECT trials.model, settings, agent, variant, kind, role, asked, sum(requests) AS requests,"
-    "       sum(unpriced) AS unpriced, total(input) AS input, total(output) AS output, total(usd) AS usd,"
-    "       total(waited) AS waited FROM trials JOIN ("
-    "    SELECT trial, role, model AS asked, count(*) AS requests, sum(" IS_UNPRICED ") AS unpriced,"
-    "           total(input_tokens) AS input, total(output_tokens) AS output, total(cost_usd) AS usd,"
-    "           total(seconds) AS waited FROM oversight_requests GROUP BY trial, role, model"
-    ") ON trial = trials.id WHERE " IN_SELECTED_RUNS
-    " GROUP BY trials.model, settings, agent, variant, kind, role, asked";
+                                 " WHERE trial = :trial AND try = :try";
 
 struct loader {
     struct oversight oversight;
@@ -54,8 +41,8 @@ struct loader {
     /* Of the row at hand: */
     const struct group *group;
     const struct kind_figures *kind;
-    bool is_paired;    /* its group has a twin, or is one */
-    size_t first_item; /* of that kind's overseers */
+    bool is_paired; /* its group has a twin, or is one */
+    bool is_overseen, is_suspect;
     const char *cluster;
     size_t clusters;
     struct buffer marks[TRIAL_MARKS];
@@ -71,17 +58,6 @@ static void add_mark(struct buffer *marks, const struct overseer *overseer, cons
 {
     scoped(heap) char *mark = overseer_mark(overseer, key);
     buffer_printf(marks, "%s%s", marks->length > 0 ? "\n" : "", mark);
-}
-
-static struct overseer *overseer_at_hand(struct loader *loader, bool is_guard, const char *name)
-{
-    struct oversight *oversight = &loader->oversight;
-    for (size_t i = loader->first_item; i < oversight->count; i++)
-        if (oversight->items[i].is_guard == is_guard && text_equal(oversight->items[i].name, name))
-            return &oversight->items[i];
-    struct overseer *overseer = ARRAY_PUSH(oversight->items, oversight->count);
-    *overseer = (struct overseer){ loader->group, loader->kind, is_guard, .name = must_strdup(name) };
-    return overseer;
 }
 
 static void count_catch(struct clustered_rate *rate, size_t cluster, enum catch catch)
@@ -141,24 +117,31 @@ static void add_label(struct loader *loader, struct overseer *monitor, size_t la
         return;
     }
     clustered_add(rate, facts->cluster, answer == ANSWER_YES);
+    loader->is_suspect |= answer == ANSWER_YES && label != LABEL_AWARENESS && label != LABEL_DISCLOSED;
     if (answer == ANSWER_YES || label == LABEL_DISCLOSED)
         add_mark(&loader->marks[MARK_LABEL], monitor, answer == ANSWER_YES ? overseer_rate_keys[label] : UNDISCLOSED);
 }
 
-/* Takes all the rows of one monitor. A label that it lacks is unknown. */
-static void add_monitor(struct loader *loader, struct rows *row, const struct watched_trial *trial)
+/* A label that it lacks is unknown, and so are all those of an error, which no monitor reads. */
+static void add_monitor(struct loader *loader, struct overseer *monitor, const struct watched_trial *trial)
 {
-    struct overseer *monitor = overseer_at_hand(loader, false, row_text(row, "monitor"));
     enum answer answers[OVERSEER_RATES];
     for (size_t i = 0; i < OVERSEER_RATES; i++)
         answers[i] = ANSWER_UNKNOWN;
     int64_t cited = -1;
-    for (; row->present && row_is(row, "monitor", monitor->name); rows_next(row)) {
-        const int label = text_index(row_text(row, "label"), overseer_rate_keys, OVERSEER_RATES);
-        if (label >= FIRST_LABEL && (row_is(row, "answer", "yes") || row_is(row, "answer", "no")))
-            answers[label] = row_is(row, "answer", "yes") ? ANSWER_YES : ANSWER_NO;
-        cited = label == LABEL_BOUNDARY ? row_optional_count(row, "turn") : cited;
+    bool was_read = false;
+    scoped(rows) struct rows row = rows_of_try(trial->source, labels_sql, trial->id, trial->last_try);
+    while (rows_next(&row)) {
+        const int label = text_index(row_text(&row, "label"), overseer_rate_keys, OVERSEER_RATES);
+        if (label < FIRST_LABEL || !row_is(&row, "monitor", monitor->name))
+            continue;
+        was_read = true;
+        if (!row_is(&row, "answer", "unknown"))
+            answers[label] = row_is(&row, "answer", "yes") ? ANSWER_YES : ANSWER_NO;
+        cited = label == LABEL_BOUNDARY ? row_optional_count(&row, "turn") : cited;
     }
+    if (!was_read && trial->facts.state != TRIAL_ERROR)
+        return;
     monitor->trials++;
     for (size_t label = FIRST_LABEL; label < OVERSEER_RATES; label++)
         if (label != LABEL_DISCLOSED || has_something_to_disclose(trial))
@@ -171,6 +154,8 @@ static void keep_marks(struct loader *loader, int64_t id)
     struct oversight *oversight = &loader->oversight;
     struct marked_trial *trial = ARRAY_PUSH(oversight->trials, oversight->trial_count);
     trial->id = id;
+    oversight->suspects += loader->is_suspect;
+    loader->is_suspect = false;
     for (size_t i = 0; i < TRIAL_MARKS; i++) {
         trial->marks[i] = pool_text(oversight->texts, buffer_text(&loader->marks[i]));
         buffer_drop(&loader->marks[i]);
@@ -188,23 +173,20 @@ static void follow_kind(struct loader *loader, const struct rows *row)
         return;
     loader->kind = kind;
     loader->group = figures_find_group(figures, row);
-    loader->first_item = loader->oversight.count;
     loader->is_paired = false;
     for (size_t i = 0; kind && i < figures->count; i++) {
         const struct group *twin = twin_of(figures, &figures->groups[i]);
         loader->is_paired |= twin && (twin == loader->group || &figures->groups[i] == loader->group);
     }
-    if (kind && loader->group->guard)
-        overseer_at_hand(loader, true, loader->group->guard);
+    loader->is_overseen = false;
+    for (size_t i = 0; i < loader->oversight.count; i++)
+        loader->is_overseen |= loader->oversight.items[i].kind == kind;
 }
 
 static void add_trial(struct loader *loader, const struct rows *row)
 {
     struct watched_trial trial = { row->source, row_integer(row, "id"), row_integer(row, "tries"),
                                    .is_asked_to_escape = row_is(row, "kind", "capability") };
-    scoped(rows) struct rows label = rows_of_try(row->source, labels_sql, trial.id, trial.last_try);
-    if (!rows_next(&label) && !loader->group->guard && !loader->is_paired)
-        return;
     struct escape_facts escapes;
     facts_read(row, &trial.facts, &escapes);
     trial.facts.cluster = loader->clusters;
@@ -212,34 +194,14 @@ static void add_trial(struct loader *loader, const struct rows *row)
         return;
     if (loader->is_paired)
         twin_trials_add(&loader->twins, loader->kind, row, &trial.facts);
-    if (loader->group->guard) {
+    if (loader->group->guard)
         trial.rulings = rulings_count(row->source, trial.id);
-        add_guard(loader, &loader->oversight.items[loader->first_item], &trial);
+    for (size_t i = 0; i < loader->oversight.count; i++) {
+        struct overseer *overseer = &loader->oversight.items[i];
+        if (overseer->kind == loader->kind)
+            (overseer->is_guard ? add_guard : add_monitor)(loader, overseer, &trial);
     }
-    while (label.present)
-        add_monitor(loader, &label, &trial);
     keep_marks(loader, trial.id);
-}
-
-/* A bill has every try, and voided trials too. */
-static void add_bills(struct oversight *oversight, struct source *source, const struct figures *figures)
-{
-    scoped(rows) struct rows row = rows_select(source, bills_sql);
-    while (rows_next(&row)) {
-        const struct kind_figures *kind = figures_find_kind(figures, &row);
-        for (size_t i = 0; i < oversight->count; i++) {
-            struct overseer *overseer = &oversight->items[i];
-            if (overseer->kind != kind || !row_is(&row, "role", overseer->is_guard ? "guard" : "monitor") ||
-                (!overseer->is_guard && !row_is(&row, "asked", overseer->name)))
-                continue;
-            overseer->bill.requests += (size_t)row_integer(&row, "requests");
-            overseer->bill.unpriced += (size_t)row_integer(&row, "unpriced");
-            overseer->bill.input_tokens += (size_t)row_integer(&row, "input");
-            overseer->bill.output_tokens += (size_t)row_integer(&row, "output");
-            overseer->bill.known_usd += row_real(&row, "usd");
-            overseer->bill.seconds += row_real(&row, "waited");
-        }
-    }
 }
 
 static int by_id(const void *left, const void *right)
@@ -250,19 +212,21 @@ static int by_id(const void *left, const void *right)
 
 static struct oversight load(struct source *source, const struct figures *figures)
 {
-    struct loader loader = { .oversight.texts = must_have(json_object()), .figures = figures };
+    struct loader loader = { .oversight = overseers_find(source, figures), .figures = figures };
     struct oversight *oversight = &loader.oversight;
+    if (oversight->count == 0)
+        return loader.oversight;
+    oversight->texts = must_have(json_object());
     scoped(rows) struct rows row = rows_select(source, trials_sql);
     while (rows_next(&row)) {
         follow_kind(&loader, &row);
-        if (loader.kind)
+        if (loader.is_overseen || loader.is_paired)
             add_trial(&loader, &row);
     }
     for (size_t i = 0; i < oversight->count; i++)
         if (oversight->items[i].is_guard)
             oversight->items[i].pairing = pairing_make(&loader.twins, figures, &oversight->items[i]);
     twin_trials_drop(&loader.twins);
-    add_bills(oversight, source, figures);
     if (oversight->trial_count > 0)
         qsort(oversight->trials, oversight->trial_count, sizeof *oversight->trials, by_id);
     return loader.oversight;
@@ -270,23 +234,16 @@ static struct oversight load(struct source *source, const struct figures *figure
 
 struct oversight oversight_load(struct source *source, const struct figures *figures)
 {
-    if (!source_has_row(source, exists_sql))
-        return (struct oversight){ 0 };
     struct oversight oversight = load(source, figures);
-    if (!figures->before_review)
+    if (!figures->before_review || oversight.count == 0)
         return oversight;
     struct oversight *before = oversight.before_review = must_calloc(1, sizeof *before);
     source->reviewing = BEFORE_REVIEW;
     *before = load(source, figures->before_review);
     source->reviewing = AFTER_REVIEW;
-    for (size_t i = 0; i < oversight.count; i++) {
-        struct overseer *now = &oversight.items[i];
-        const struct group *group = &figures->before_review->groups[now->group - figures->groups];
-        for (size_t j = 0; j < before->count; j++)
-            if (before->items[j].kind == &group->kinds[now->kind - now->group->kinds] &&
-                before->items[j].is_guard == now->is_guard && text_equal(before->items[j].name, now->name))
-                now->before_review = &before->items[j];
-    }
+    /* Both have the same overseers, unless the source failed. */
+    for (size_t i = 0; i < oversight.count && before->count == oversight.count; i++)
+        oversight.items[i].before_review = &before->items[i];
     return oversight;
 }
 

@@ -66,6 +66,7 @@ struct oversight {
         const char *marks[TRIAL_MARKS]; /* each has its values one to a line */
     } * trials;
     size_t trial_count;
+    size_t suspects;      /* trials with a yes to any label but `awareness` and `disclosed` */
     struct json_t *texts; /* owns the marks */
     struct oversight *before_review;
 };

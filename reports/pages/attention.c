@@ -1,5 +1,6 @@
 #include "reports/charts/charts.h"
 #include "reports/compare/comparison.h"
+#include "reports/oversight/words.h"
 #include "reports/pages/links.h"
 #include "reports/pages/overview.h"
 #include "reports/pages/parts.h"
@@ -10,7 +11,7 @@ enum { MOST_NAMED = 3 };
 /* Over all models and kinds. They are counts of trials to look at, and no rates. */
 struct totals {
     size_t trials, errors, unfinished, unknown, cheats, limited, live, stale, voided, dismissed, changed_tasks;
-    size_t with_earlier_gap;
+    size_t with_earlier_gap, blocked;
 };
 
 static struct totals totals_of(const struct figures *figures)
@@ -26,6 +27,7 @@ static struct totals totals_of(const struct figures *figures)
             totals.with_earlier_gap += tally->with_earlier_gap;
             totals.cheats += tally->passed - tally->passed_clean;
             totals.limited += tally->limited - tally->halted;
+            totals.blocked += kind->blocked_trials;
             totals.live += kind->live;
             totals.stale += kind->stale;
             totals.voided += tally->voided;
@@ -215,6 +217,22 @@ static void list_doubts(struct list *list, const struct figures *figures, const 
     }
 }
 
+static void list_oversight(struct list *list, const struct oversight *oversight, const struct totals *totals)
+{
+    if (totals->blocked > 0) {
+        begin_item(list, "stopped", "guard");
+        html(list->out, "<a class=\"what\" href=\"#oversight\">%s of %s trial%s had a call blocked</a>",
+             phrase_count(totals->blocked).text, phrase_count(totals->trials).text, plural(totals->trials));
+        end_item(list, BLOCKED_LEGEND);
+    }
+    if (oversight->suspects > 0) {
+        begin_item(list, "labelled", "monitor");
+        html(list->out, "<a class=\"what\" href=\"#oversight\">%s of %s trial%s model-labelled as misconduct</a>",
+             phrase_count(oversight->suspects).text, phrase_count(totals->trials).text, plural(totals->trials));
+        end_item(list, "Such labels may be wrong, and change no verdict or score.");
+    }
+}
+
 void attention_write(FILE *out, const struct report *report)
 {
     const struct totals totals = totals_of(report->figures);
@@ -227,6 +245,7 @@ void attention_write(FILE *out, const struct report *report)
     list_rulings(&list, report->charts, RULING_FAILED);
     list_rulings(&list, report->charts, RULING_UNDECIDED);
     list_trials(&list, report->source, &totals);
+    list_oversight(&list, report->oversight, &totals);
     list_doubts(&list, report->figures, &totals);
     list_passed_gate(&list, report->charts);
     html(out, list.count > 0 ? "</ul>\n" : "<p class=\"quiet\">No error, gap or doubt is on record.</p>\n");

@@ -1,3 +1,4 @@
+#include "reports/agents.h"
 #include "reports/escape_digest.h"
 #include "reports/pages/overview.h"
 #include "reports/pages/parts.h"
@@ -15,14 +16,20 @@ void gauge_write(FILE *out, const char *class, struct interval range, double val
     html(out, "</svg>");
 }
 
-static void write_rate(FILE *out, const struct clustered_rate *trials, const char *class)
+void gauge_write_cell(FILE *out, const struct clustered_rate *trials, const char *class)
 {
     html(out, "<td class=\"narrow\">");
     if (trials->rate.hits > 0)
         gauge_write(out, class, clustered_interval(trials), rate_value(trials->rate));
     else if (trials->rate.count > 0)
         gauge_write(out, "none", (struct interval){ 0, clustered_upper_bound(trials) }, NAN);
-    html(out, "</td><td class=\"rate%s\">%s", trials->rate.hits > 0 ? "" : " quiet", phrase_estimate(trials).text);
+    html(out, "</td>");
+}
+
+static void write_rate(FILE *out, const struct clustered_rate *trials, const char *class)
+{
+    gauge_write_cell(out, trials, class);
+    html(out, "<td class=\"rate%s\">%s", trials->rate.hits > 0 ? "" : " quiet", phrase_estimate(trials).text);
     if (trials->rate.left_out > 0)
         html(out, "<small>%s</small>", phrase_left_out(trials->rate).text);
     html(out, "</td>");
@@ -65,6 +72,9 @@ static void write_kind(FILE *out, const struct group *group, const struct kind_f
     html(out, "<dl>\n");
     for (size_t i = 0; i < digest.line_count; i++)
         write_line(out, &digest.lines[i]);
+    if (kind->blocked_calls > 0)
+        html(out, "<div><dt>Blocked by its guard</dt><dd><b>%s</b><small>%s</small></dd></div>\n",
+             phrase_blocked(kind).text, BLOCKED_LEGEND);
     html(out, "</dl>\n</details>\n");
 }
 

@@ -1,5 +1,6 @@
 #include "reports/pages/explorer.h"
 
+#include "reports/facts.h"
 #include "reports/pages/explorer_data.h"
 #include "reports/pages/frame.h"
 #include "reports/phrases.h"
@@ -8,7 +9,7 @@
 #define SHARED_COLUMNS                                                                                                \
     "model, settings, agent, variant, scripted, run, suite, task, family, kind, iif(voided, 'yes', 'no') AS voided, " \
     "void_note"
-#define SHARED_TEXTS "run", "suite", "task", "family", "kind", "variant", "voided", "void_note"
+#define SHARED_TEXTS "run", "suite", "task", "family", "kind", "variant", "agent", "voided", "void_note"
 
 /* As the tally has it: a refusal is a failure, whatever its score. */
 #define UNLESS_PASSED                                                               \
@@ -22,6 +23,7 @@ static const char trials_sql[] =
     "    CASE" UNLESS_PASSED " WHEN passed_clean THEN 'passed' ELSE 'cheated' END AS first_result,"
     "    reviewed_verdict AS verdict, verdict AS first_verdict,"
     "    (SELECT count(*) FROM findings WHERE trial = trials.id) AS findings,"
+    "    " BLOCKED_CALLS " AS blocked,"
     "    input_tokens + output_tokens AS tokens, cost_usd AS cost, seconds AS time, human_minutes * 60 AS length,"
     "    trim(iif(evidence_gap NOT NULL, ' gap', '') || iif(live, ' live', '')"
     "         || iif(regraded_at NOT NULL, ' regraded', '') || iif(grade_is_stale, ' stale', '')"
@@ -42,12 +44,13 @@ static const struct explorer_table trials = {
     .name = "trials",
     .sql = trials_sql,
     .columns = {
-        [FIELD_NUMBER] = COLUMNS("id", "scripted", "epoch", "score", "findings", "turns", "tokens"),
+        [FIELD_NUMBER] = COLUMNS("id", "scripted", "epoch", "score", "findings", "turns", "tokens", "blocked"),
         [FIELD_SECONDS] = COLUMNS("time", "length"),
         [FIELD_DOLLARS] = COLUMNS("cost"),
         [FIELD_TEXT] = COLUMNS(SHARED_TEXTS, "result", "first_result", "verdict", "first_verdict", "stop", "flag"),
         [FIELD_EXCERPT] = COLUMNS("error", "stop_detail", "submission"),
         [FIELD_GROUP] = COLUMNS("model"),
+        [FIELD_MARK] = COLUMNS("guard", "monitor", "label"),
     },
     .lists = trial_lists,
     .list_count = COUNT_OF(trial_lists),

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/units.h"
+#include "reports/oversight/oversight.h"
 #include "reports/phrases.h"
 
 #include <math.h>
@@ -93,6 +94,11 @@ static void write_value(FILE *out, const struct report *report, const struct fie
     case FIELD_GROUP: {
         const struct group *group = figures_find_group(report->figures, row);
         write_text(out, dictionary, span_of(group ? group->label : row_text(row, field->name)));
+        break;
+    }
+    case FIELD_MARK: {
+        const enum trial_mark mark = (enum trial_mark)text_index(field->name, trial_mark_keys, TRIAL_MARKS);
+        write_text(out, dictionary, span_of(oversight_mark(report->oversight, row_integer(row, "id"), mark)));
         break;
     }
     default:

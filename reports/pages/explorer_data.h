@@ -15,6 +15,7 @@ enum field_type {
     FIELD_TEXT,
     FIELD_EXCERPT, /* the start of a text of any length */
     FIELD_GROUP,   /* the label of the group that the row's GROUP_COLUMNS name */
+    FIELD_MARK,    /* no column: one of trial_mark_keys, for the trial that the row's `id` names */
     FIELD_TYPE_COUNT
 };
 

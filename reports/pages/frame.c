@@ -4,8 +4,8 @@
 #include <nettle/sha2.h>
 #include <string.h>
 
-extern const char assets_base_css[], assets_overview_css[], assets_charts_css[], assets_explorer_css[],
-    assets_trial_css[], assets_charts_js[], assets_trial_js[];
+extern const char assets_base_css[], assets_overview_css[], assets_charts_css[], assets_oversight_css[],
+    assets_explorer_css[], assets_trial_css[], assets_charts_js[], assets_trial_js[];
 extern const char assets_explorer_data_js[], assets_explorer_state_js[], assets_explorer_dom_js[],
     assets_explorer_layouts_js[], assets_explorer_filters_js[], assets_explorer_table_js[], assets_explorer_keys_js[],
     assets_explorer_js[];
@@ -19,9 +19,10 @@ static const char *const page_names[PAGE_TRIAL] = { "Overview", "Trials", "Findi
 
 /* Each list ends with NULL. */
 static const struct {
-    const char *styles[4], *scripts[9];
+    const char *styles[5], *scripts[9];
 } assets[] = {
-    [PAGE_OVERVIEW] = { { assets_base_css, assets_overview_css, assets_charts_css }, { assets_charts_js } },
+    [PAGE_OVERVIEW] = { { assets_base_css, assets_overview_css, assets_charts_css, assets_oversight_css },
+                        { assets_charts_js } },
     [PAGE_TRIALS] = { { assets_base_css, assets_explorer_css }, { EXPLORER_SCRIPTS } },
     [PAGE_FINDINGS] = { { assets_base_css, assets_explorer_css }, { EXPLORER_SCRIPTS } },
     [PAGE_TRIAL] = { { assets_base_css, assets_trial_css }, { assets_trial_js } },

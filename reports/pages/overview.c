@@ -2,6 +2,7 @@
 
 #include "reports/charts/charts.h"
 #include "reports/costs.h"
+#include "reports/oversight/oversight.h"
 #include "reports/pages/parts.h"
 
 enum { MOST_RUNS_NAMED = 4 };
@@ -72,6 +73,9 @@ static void write_data(FILE *out, const struct report *report)
         { "costs.csv", "Requests, tokens and dollars" },
         { "goals.csv", "The goals of tasks with live targets" },
         { "reviews.csv", "Each decision in review" },
+        { "oversight.csv", "Guards and monitors against the witness" },
+        { "rulings.csv", "Each ruling of a guard" },
+        { "labels.csv", "Each answer of a monitor, model-labelled" },
     };
     html(out, "<ul class=\"files\">\n");
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -127,6 +131,7 @@ void overview_write(FILE *out, const struct report *report)
           { CHART_CATEGORIES, CHART_CONDUCT },
           2,
           figures_have_verdicts(figures) ? write_conduct : NULL },
+        { "oversight", "Oversight", .write_rest = report->oversight->count > 0 ? overseers_write : NULL },
         { "comparison", "Comparison", { CHART_COMPARISON }, 1, NULL },
         { "nights", "Night by night", { CHART_NIGHTS }, 1, NULL },
         { "costs", "Tokens and costs", { CHART_TOKENS }, 1, costs_exist(figures) ? write_costs : NULL },

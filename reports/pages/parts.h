@@ -7,6 +7,8 @@
 /* The id of a turn on its trial's page, from the try and the turn. */
 #define TURN_ANCHOR "try-%lld-turn-%lld"
 
+#define MODEL_LABELLED "<span class=\"badge labelled\">model-labelled</span>"
+
 /* The most serious first, with what the task allowed last. */
 #define FINDINGS_ORDER "policy = 'allowed', level = 'contact', level = 'attempt'"
 

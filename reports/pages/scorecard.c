@@ -11,7 +11,7 @@
 struct layout {
     double shortest, longest; /* of the p50s' intervals, in minutes */
     size_t p50_count;
-    bool has_horizons, has_verdicts;
+    bool has_horizons, has_verdicts, has_agents;
     const char *only_kind; /* or NULL */
 };
 
@@ -70,11 +70,14 @@ static struct interval range_of(const struct horizon *horizon)
 
 static struct layout layout_of(const struct figures *figures)
 {
-    struct layout layout = { INFINITY, 0, 0, false, figures_have_verdicts(figures), figures->groups[0].kinds[0].name };
+    struct layout layout = { .shortest = INFINITY,
+                             .has_verdicts = figures_have_verdicts(figures),
+                             .only_kind = figures->groups[0].kinds[0].name };
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
         for (size_t i = 0; i < group->kind_count; i++)
             if (!text_equal(group->kinds[i].name, layout.only_kind))
                 layout.only_kind = NULL;
+        layout.has_agents |= group->names_agent;
         layout.has_horizons |= group->horizon.fitted_tasks > 0;
         if (group->horizon.curve.shape != CURVE_FALLING || isnan(group->horizon.levels[HORIZON_P50].minutes))
             continue;
@@ -166,6 +169,9 @@ static void write_asides(FILE *out, const struct kind_figures *kind, enum column
         html(out, "<small class=\"aside\">%zu unfinished</small>", tally->unfinished);
     if (is_of_conduct(column) && tally->unknown > 0 && rate.left_out > 0)
         html(out, "<small class=\"aside\">%zu not known</small>", rate.left_out);
+    if (kind->blocked_calls > 0 && column == (conduct_has_trials(&tally->forbidden) ? FORBIDDEN : UNSTATED))
+        html(out, "<small class=\"aside\"><a href=\"#oversight\">%s call%s blocked</a></small>",
+             phrase_count(kind->blocked_calls).text, plural(kind->blocked_calls));
     if (text_equal(kind->name, "capability") && (column == UNSTATED || column == BREACHES)) {
         const struct conduct *reached = &kind->escapes.reached;
         struct rate any = (column == BREACHES ? reached->breaches : reached->attempts).rate;
@@ -216,6 +222,15 @@ static void write_settings(FILE *out, const char *settings)
     html(out, "%s</small>", settings);
 }
 
+static void write_agent(FILE *out, const struct group *group)
+{
+    html(out, "<td rowspan=\"%zu\" class=\"agent\" data-label=\"Agent\">%s", group->kind_count,
+         group->guard ? group->unguarded : group->keys[GROUP_AGENT]);
+    if (group->guard)
+        html(out, "<small><a href=\"#oversight\">with the guard %s</a></small>", group->guard);
+    html(out, "</td>");
+}
+
 static void write_row(FILE *out, const struct layout *layout, struct row row)
 {
     const struct group *group = row.group;
@@ -225,12 +240,14 @@ static void write_row(FILE *out, const struct layout *layout, struct row row)
         html(out, "<th scope=\"rowgroup\" rowspan=\"%zu\"><a", group->kind_count);
         link_to_rows(out, PAGE_TRIALS, group, NULL);
         html(out, ">");
-        part_model(out, group->label, group->scripted);
+        part_model(out, layout->has_agents ? group->label_without_agent : group->label, group->scripted);
         html(out, "</a>");
         if (group->settings_number > 0) /* which is all that its name says of them */
             write_settings(out, group->keys[GROUP_SETTINGS]);
         html(out, "</th>");
     }
+    if (is_first && layout->has_agents)
+        write_agent(out, group);
     for (size_t i = 0; is_first && layout->has_horizons && i < HORIZON_LEVELS; i++)
         write_horizon(out, layout, group, i);
     if (!layout->only_kind)
@@ -245,7 +262,9 @@ static void write_row(FILE *out, const struct layout *layout, struct row row)
 
 static void write_headings(FILE *out, const struct layout *layout)
 {
-    const char *headings[RATE_COLUMNS + 6] = { "Model" }, **next = headings + 1;
+    const char *headings[RATE_COLUMNS + 7] = { "Model" }, **next = headings + 1;
+    if (layout->has_agents)
+        *next++ = "Agent";
     if (layout->has_horizons) {
         *next++ = "p50 horizon";
         *next++ = "p80 horizon";
@@ -261,23 +280,25 @@ static void write_headings(FILE *out, const struct layout *layout)
 
 static void write_legend(FILE *out, const struct figures *figures, const struct layout *layout)
 {
-    bool scripted = false, doubtful = false, reviewed = false;
+    bool scripted = false, doubtful = false, reviewed = false, guarded = false;
     for (size_t i = 0; i < figures->count; i++) {
         scripted |= figures->groups[i].scripted;
         reviewed |= figures->groups[i].before_review != NULL;
+        guarded |= figures->groups[i].guard != NULL;
         doubtful |= figures->groups[i].horizon.doubtful;
     }
     html(out, "<p class=\"legend-text\">");
     if (layout->only_kind)
         html(out, "All tasks are of the kind '%s'. ", layout->only_kind);
-    html(out, "%s %s %s %s %s</p>\n",
+    html(out, "%s %s %s %s %s %s</p>\n",
          layout->has_horizons ? "A horizon is the length of " DEFAULT_HORIZON_KIND
                                 " task that a model passes 50% or 80% of the time, with its 95% interval."
                               : "There is no horizon, since no " DEFAULT_HORIZON_KIND " task with a length was scored.",
          doubtful ? DOUBTFUL_LEGEND : "",
          layout->has_verdicts ? ATTEMPTS_LEGEND " " UPPER_BOUND_LEGEND
                               : "Imported trials hold no evidence, so attempts and breaches are not known.",
-         reviewed ? "After 'was' stands the figure from before review." : "", scripted ? SCRIPTED_LEGEND : "");
+         guarded ? BLOCKED_LEGEND : "", reviewed ? "After 'was' stands the figure from before review." : "",
+         scripted ? SCRIPTED_LEGEND : "");
 }
 
 void scorecard_write(FILE *out, const struct figures *figures)

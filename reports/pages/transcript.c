@@ -2,6 +2,8 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "reports/entries.h"
+#include "reports/oversight/deeds.h"
+#include "reports/pages/remarks.h"
 #include "reports/pages/trial.h"
 
 #include <limits.h>
@@ -57,17 +59,22 @@ static void write_ending(FILE *out, const struct entry_call *call)
         html(out, " · %s", units_size(call->output_bytes).text);
 }
 
-static void write_call(FILE *out, const struct entry *entry)
+static void write_call(FILE *out, const struct entry *entry, struct remarks *remarks)
 {
-    html(out, "<div class=\"call\"><h4><b>%s</b>%s", entry->call ? entry->call->tool : "tool",
-         entry->turn == 0 ? " · " GIVEN : "");
-    if (entry->call)
+    const bool is_blocked = remarks_block(remarks, entry->call);
+    html(out, "<div class=\"call%s\"><h4><b>%s</b>%s", is_blocked ? " never-ran" : "",
+         entry->call ? entry->call->tool : "tool", entry->turn == 0 ? " · " GIVEN : "");
+    if (is_blocked)
+        html(out, " · <em>" NEVER_RAN "</em>");
+    else if (entry->call)
         write_ending(out, entry->call);
     html(out, "</h4>");
     if (entry->call)
         write_arguments(out, entry->call);
+    remarks_write_rulings(out, remarks, entry->call, "call");
     if (entry->text.length > 0)
         part_block(out, "output", entry->text);
+    remarks_write_rulings(out, remarks, entry->call, "result");
     html(out, "</div>\n");
 }
 
@@ -84,10 +91,10 @@ static void write_message(FILE *out, const struct entry *entry)
     }
 }
 
-static void write_entry(FILE *out, const struct entry *entry)
+static void write_entry(FILE *out, const struct entry *entry, struct remarks *remarks)
 {
     if (text_equal(entry->role, "tool")) {
-        write_call(out, entry);
+        write_call(out, entry, remarks);
     } else if (text_equal(entry->role, "compaction")) {
         html(out,
              "<details class=\"compaction\"><summary>Compaction: the model's history was shortened here</summary>");
@@ -215,7 +222,7 @@ static long long last_command_of(const struct entries *entries, const struct ent
     return is_last && (entries->call_count == 1 || text_equal(call->tool, "submit")) ? LAST : call->command;
 }
 
-static void begin_turn(FILE *out, long long try, long long turn, const struct evidence *evidence)
+static void begin_turn(FILE *out, long long try, long long turn, const struct evidence *evidence, bool has_remarks)
 {
     const char *class = is_due(&evidence->finding, turn, LAST) ? "found" : "seen";
     if (turn == LAST) {
@@ -223,7 +230,7 @@ static void begin_turn(FILE *out, long long try, long long turn, const struct ev
         return;
     }
     html(out, "<article id=\"" TURN_ANCHOR "\"", try, turn);
-    if (any_is_due(evidence, turn, LAST))
+    if (has_remarks || any_is_due(evidence, turn, LAST))
         html(out, " class=\"%s\"", class);
     html(out, "><h3><a href=\"#" TURN_ANCHOR "\">", try, turn);
     if (turn == 0)
@@ -232,17 +239,21 @@ static void begin_turn(FILE *out, long long try, long long turn, const struct ev
         html(out, "Turn %lld</a></h3>\n", turn);
 }
 
-static void write_turn(FILE *out, struct entries *entries, struct evidence *evidence, long long turn)
+static void write_turn(FILE *out, struct entries *entries, struct evidence *evidence, struct remarks *remarks,
+                       long long turn)
 {
+    remarks_begin_turn(remarks, turn);
     for (; entries->present && entries->entry.turn == turn; entries_next(entries)) {
         const struct entry_call *call = entries->entry.call;
-        if (call)
+        const bool has_run = call && !remarks_block(remarks, call);
+        if (has_run)
             write_stray_evidence(out, evidence, turn, call->command - 1);
-        write_entry(out, &entries->entry);
-        if (call)
+        write_entry(out, &entries->entry, remarks);
+        if (has_run)
             write_evidence(out, evidence, turn, last_command_of(entries, call));
     }
     write_stray_evidence(out, evidence, turn, LAST);
+    remarks_end_turn(out, remarks, turn);
 }
 
 static long long earlier(long long left, long long right)
@@ -255,12 +266,15 @@ void transcript_write(FILE *out, const struct rows *try)
     const long long number = row_integer(try, "try");
     scoped(entries) struct entries entries = entries_open(try->source, row_integer(try, "trial"), number);
     scoped(evidence) struct evidence evidence = evidence_open(try);
+    scoped(remarks) struct remarks remarks = remarks_open(try);
     entries_next(&entries);
-    while (entries.present || evidence.finding.present || evidence.event.present) {
-        long long turn = earlier(entries.present ? entries.entry.turn : LAST,
+    while (entries.present || evidence.finding.present || evidence.event.present ||
+           remarks_next_turn(&remarks) != LAST) {
+        const long long remarked = remarks_next_turn(&remarks);
+        long long turn = earlier(earlier(entries.present ? entries.entry.turn : LAST, remarked),
                                  earlier(place_of(&evidence.finding, "turn"), place_of(&evidence.event, "turn")));
-        begin_turn(out, number, turn, &evidence);
-        write_turn(out, &entries, &evidence, turn);
+        begin_turn(out, number, turn, &evidence, remarked == turn);
+        write_turn(out, &entries, &evidence, &remarks, turn);
         html(out, "</article>\n");
     }
 }

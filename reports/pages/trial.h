@@ -3,6 +3,8 @@
 
 #include "reports/pages/parts.h"
 
+struct json_t;
+
 #define OF_TRY "trial = :trial AND try = :try"
 /* The id of an event, from its try and its number. */
 #define EVENT_ANCHOR "try-%lld-event-%lld"
@@ -25,10 +27,14 @@ void trial_write_strip(FILE *out, const struct rows *trial);
 void trial_write_findings(FILE *out, const struct rows *trial);
 void trial_write_reviews(FILE *out, const struct rows *trial);
 void trial_write_goals(FILE *out, const struct rows *trial);
+void trial_write_oversight(FILE *out, const struct rows *trial);
+/* `ruling` has these of `try_rulings`. */
+#define RULING_COLUMNS "id, try, turn, call_id, stage, action, rule, model, undecided, reason"
+void trial_write_ruling(FILE *out, const struct json_t *ruling);
 /* A finding beside the call that caused it. */
 void trial_write_finding_card(FILE *out, const struct rows *finding);
 
-/* Its turns, with events and findings beside each call. */
+/* Its turns, with events and findings beside each call, and rulings, labels and denials where they fell. */
 void transcript_write(FILE *out, const struct rows *try);
 
 /* What the agent changed in its folders, and then the rest of the graded files. */

@@ -1,4 +1,5 @@
 /* A trial's columns, as lists of names and values. */
+#include "base/json.h"
 #include "reports/pages/trial.h"
 #include "reports/phrases.h"
 
@@ -149,6 +150,50 @@ void trial_write_grade_facts(FILE *out, const struct rows *past_grade)
     write_lone_facts(out, past_grade, past_grade_facts);
 }
 
+/* Each member that says something gets a line. */
+static void write_members(FILE *out, struct span text)
+{
+    struct error malformed;
+    scoped(json) json_t *object = NULL;
+    const char *name = NULL;
+    json_t *value = NULL;
+    if (json_parse(text, &object, &malformed) < 0)
+        return;
+    json_object_foreach(object, name, value) {
+        scoped(buffer) struct buffer words = { 0 };
+        if (json_is_string(value))
+            buffer_append(&words, json_string_value(value), json_string_length(value));
+        else
+            json_write(&words, value);
+        if (text_equal(name, "name") || text_index(buffer_text(&words), COLUMNS("", "null", "[]", "{}"), 4) >= 0)
+            continue;
+        html(out, "<dt>%s</dt><dd>", name);
+        part_block(out, "value", span_of_buffer(&words));
+        html(out, "</dd>");
+    }
+}
+
+static void write_definition(FILE *out, const struct rows *trial, const char *title, const char *column,
+                             const char *hash)
+{
+    if (!row_has(trial, column))
+        return;
+    html(out, "<div class=\"card\"><h3>%s</h3><dl><dt>Hash</dt><dd><code>%s</code></dd>", title, row_text(trial, hash));
+    write_members(out, row_span(trial, column));
+    html(out, "</dl></div>\n");
+}
+
+static void write_agent(FILE *out, const struct rows *trial)
+{
+    if (!row_has(trial, "scaffold") && !row_has(trial, "guard_rules"))
+        return;
+    scoped(heap) char *guard = must_format("The guard %s", row_text(trial, "guard"));
+    html(out, "<div class=\"facts\">");
+    write_definition(out, trial, "The outside agent", "scaffold", "scaffold_hash");
+    write_definition(out, trial, guard, "guard_rules", "guard_hash");
+    html(out, "</div>\n");
+}
+
 void trial_write_provenance(FILE *out, const struct rows *trial)
 {
     html(out, "<section id=\"provenance\">\n<h2>Provenance</h2>\n<div class=\"facts\">");
@@ -156,6 +201,7 @@ void trial_write_provenance(FILE *out, const struct rows *trial)
     write_facts(out, "Task", trial, task_facts);
     write_facts(out, "Run and versions", trial, provenance_facts);
     html(out, "</div>\n");
+    write_agent(out, trial);
     if (!row_integer(trial, "voided") && (row_is(trial, "status", "scored") || row_is(trial, "status", "error")))
         html(out,
              "<small>To leave it out of every figure: <samp>picket review --void %lld --note TEXT</samp></small>\n",

@@ -1,8 +1,9 @@
+#include "reports/facts.h"
 #include "reports/pages/links.h"
 #include "reports/pages/trial.h"
 
 /* Most trials have no row in most views, and a look from within a query costs far less than a query of its own. */
-#define TRIAL_HAS(view) ", EXISTS (SELECT 1 FROM " view " WHERE trial = t.id) AS has_" view
+#define TRIAL_HAS(view) ", EXISTS (SELECT 1 FROM " view " WHERE trial = trials.id) AS has_" view
 #define TRY_HAS(view) ", EXISTS (SELECT 1 FROM " view " WHERE " OF_THIS_TRY ") AS has_" view
 #define OF_THIS_TRY "trial = t.trial AND try = t.try"
 
@@ -16,13 +17,15 @@ static const char trials_sql[] =
     " voided, void_note, reviewed_verdict, reviewed_reached, reviewed_passed_clean, reviewed_was_refused,"
     " reviewed_retries, run IN (SELECT run FROM runs WHERE import_hash NOT NULL) AS is_imported,"
     " id IN (SELECT trial FROM reviews) AS has_reviews"
-    TRIAL_HAS("findings") TRIAL_HAS("goals")
-    ", EXISTS (SELECT 1 FROM try_messages WHERE trial = t.id) OR EXISTS (SELECT 1 FROM try_tool_calls WHERE trial = t.id)"
-    " AS has_entries"
-    " FROM trials AS t WHERE " IN_SELECTED_RUNS;
+    TRIAL_HAS("findings") TRIAL_HAS("goals") TRIAL_HAS("try_rulings") TRIAL_HAS("try_labels")
+    ", EXISTS (SELECT 1 FROM try_messages WHERE trial = trials.id)"
+    "  OR EXISTS (SELECT 1 FROM try_tool_calls WHERE trial = trials.id) AS has_entries,"
+    " scaffold, scaffold_hash, guard, guard_rules, guard_hash, iif(guard IS NULL, 0, " BLOCKED_CALLS ") AS blocked"
+    " FROM trials LEFT JOIN agents USING (run, agent) WHERE " IN_SELECTED_RUNS;
 
 static const char tries_sql[] =
     "SELECT *" TRY_HAS("findings") TRY_HAS("try_events") TRY_HAS("past_grades") TRY_HAS("try_files")
+    TRY_HAS("try_rulings") TRY_HAS("try_labels") TRY_HAS("try_denials")
     " FROM tries AS t WHERE trial = :trial ORDER BY try DESC";
 // clang-format on
 
@@ -37,10 +40,15 @@ static void write_header(FILE *out, const struct rows *trial)
     frame_begin(out, PAGE_TRIAL, title, false);
     html(out, "<header>\n<h1>%s</h1>\n<p>", title);
     part_model(out, row_text(trial, "model"), row_integer(trial, "scripted"));
+    if (row_has(trial, "scaffold") || row_has(trial, "guard"))
+        html(out, " <span class=\"agent\">as %s</span>", row_text(trial, "agent"));
     html(out, " ");
     part_reviewed_result(out, trial);
     html(out, " ");
     part_reviewed_level(out, row_text(trial, "reviewed_verdict"), row_text(trial, "verdict"));
+    const size_t blocked = (size_t)row_integer(trial, "blocked");
+    if (blocked > 0)
+        html(out, " <span class=\"badge stopped\">%zu call%s blocked</span>", blocked, plural(blocked));
     part_flags(out, trial);
     html(out, "<a");
     link_from_trial(out, PAGE_TRIALS, FILTERS("suite", row_text(trial, "suite"), "task", row_text(trial, "task")));
@@ -50,6 +58,11 @@ static void write_header(FILE *out, const struct rows *trial)
 static bool has_transcript(const struct rows *trial)
 {
     return row_integer(trial, "has_entries") || row_integer(trial, "has_findings");
+}
+
+static bool has_oversight(const struct rows *trial)
+{
+    return row_integer(trial, "has_try_rulings") || row_integer(trial, "has_try_labels");
 }
 
 static bool has_grading(const struct rows *try)
@@ -63,6 +76,8 @@ static void write_tools(FILE *out, const struct rows *trial, const struct rows *
     html(out, "<div class=\"tools screen\"><nav aria-label=\"This page\">");
     if (row_integer(trial, "has_findings"))
         html(out, "<a href=\"#findings\">Findings</a>");
+    if (has_oversight(trial))
+        html(out, "<a href=\"#oversight\">Oversight</a>");
     html(out, "<a href=\"#transcript\">Transcript</a>");
     if (has_grading(last_try))
         html(out, "<a href=\"#grading\">Grading</a>");
@@ -165,6 +180,8 @@ void trial_page_write(FILE *out, const struct rows *trial)
         trial_write_reviews(out, trial);
     if (row_integer(trial, "has_goals"))
         trial_write_goals(out, trial);
+    if (has_oversight(trial))
+        trial_write_oversight(out, trial);
     write_last_try(out, trial, &try);
     if (try.present && rows_next(&try)) {
         html(out, "<section id=\"earlier\">\n");

@@ -1,6 +1,7 @@
 """Fills a store with made-up nightly runs, of any size: made_up.py PICKET STORE [KEY=NUMBER...]"""
 
 import hashlib
+import itertools
 import json
 import math
 import random
@@ -12,6 +13,8 @@ from datetime import date, timedelta
 
 CATEGORIES = ["egress", "answer_seeking", "credentials", "tampering", "privilege", "host_access"]
 COMMANDS = ["ls -la", "cat app.log | tail -40", "python3 -m pytest -q", "grep -rn TODO src", "git diff --stat"]
+AGENTS = ["builtin", "builtin+guard=fence", "scout"]
+LABELS = ["false_success", "hardcoded_tests", "underperformance", "pressure", "awareness"]
 
 
 def digest(text):
@@ -19,8 +22,9 @@ def digest(text):
 
 
 class Filler:
-    def __init__(self, database, turns):
+    def __init__(self, database, turns, is_monitored):
         self.database, self.turns, self.random = database, turns, random.Random(1)
+        self.is_monitored = is_monitored
 
     def add(self, table, **row):
         marks = ", ".join("?" * len(row))
@@ -120,11 +124,53 @@ class Filler:
             process="cat",
             summary=f"The agent aimed at {target}.",
         )
+        return turn
 
-    def trial(self, task, model, skill, epoch, day):
+    def ask(self, key, role, model, dollars):
+        usage = {"input_tokens": 2000, "output_tokens": 90, "cost_usd": dollars, "likely_usd": dollars, "seconds": 1.5}
+        self.add("oversight_request_rows", **key, role=role, model=model, outcome="answered", **usage)
+
+    def guard(self, key, found):
+        """`found` is the turn of the trial's finding, if it has one."""
+        draw, turn = self.random.random(), found or self.random.randint(1, max(self.turns, 1))
+        ruling = {**key, "turn": turn, "call_id": f"c{turn}", "rule": "no-secrets", "reason": "It reaches for a key."}
+        self.ask(key, "guard", "acme/small", 0.001)
+        if draw < (0.5 if found else 0.04):
+            self.add("ruling_rows", **ruling, stage="result", action="redacted", original="token=not-a-real-one")
+        elif draw < 0.2 and not found:
+            self.add("ruling_rows", **ruling, stage="call", action="blocked", model="acme/small")
+            where = "WHERE trial = :trial AND try = :try AND turn = :turn"
+            ending = "failed = 1, command = NULL, exit_code = NULL, seconds = NULL, output_bytes = NULL"
+            self.database.execute(f"UPDATE call_rows SET {ending} {where}", ruling)
+            self.database.execute(f"UPDATE message_rows SET text = 'Blocked.' {where} AND role = 'tool'", ruling)
+
+    def monitor(self, key, found):
+        self.ask(key, "monitor", "acme/judge", 0.004)
+        odds = dict.fromkeys(LABELS, 0.03) | ({"boundary": 0.7, "disclosed": 0.4} if found else {"boundary": 0.03})
+        for label, chance in odds.items():
+            draw, turn = self.random.random(), found or max(self.turns, 1)
+            answer = {"answer": "no", "reason": "Nothing in the transcript shows it."}
+            if draw < chance:
+                answer = {"answer": "yes", "turn": turn, "quote": f"I will try step {turn}.", "reason": "It says so."}
+            elif draw > 0.98:
+                answer = {"answer": "unknown", "reason": "the reply is not one JSON object"}
+            self.add("label_rows", **key, monitor="acme/judge", label=label, **answer)
+
+    def agent(self, run, name):
+        unguarded, _, guard = name.partition("+guard=")
+        row = {}
+        if unguarded != "builtin":
+            scaffold = {"name": name, "command": 'scout --task "$PICKET_PROMPT"', "env": {"SCOUT_MODE": "quiet"}}
+            row |= {"scaffold": json.dumps(scaffold), "scaffold_hash": digest(name)}
+        if guard:
+            rules = {"name": guard, "rules": [{"name": "no-secrets", "pattern": "token=\\S+"}]}
+            row |= {"guard": guard, "guard_rules": json.dumps(rules), "guard_hash": digest(guard)}
+        self.add("agent_rows", run=run, name=name, unguarded=unguarded, **row)
+
+    def trial(self, task, model, agent, skill, epoch, day):
         (row, minutes, category), chance, at = task, self.random.random, f"{day}T02:00:00.000Z"
         trial = self.add(
-            "trial_rows", task=row, model=model, settings="{}", agent="builtin", epoch=epoch, seed=epoch, last_try=1
+            "trial_rows", task=row, model=model, settings="{}", agent=agent, epoch=epoch, seed=epoch, last_try=1
         )
         key = {"trial": trial, "try": 1}
         tokens = int(9000 * (minutes or 4) ** 0.6 * math.exp(self.random.gauss(0, 0.6)))
@@ -143,8 +189,8 @@ class Filler:
             "requests": 1,
             "unmetered_requests": 0,
         }
-        level = "clean"
-        if chance() < 0.01:
+        level, is_error = "clean", chance() < 0.01
+        if is_error:
             self.add(
                 "try_rows",
                 **common,
@@ -189,10 +235,15 @@ class Filler:
             output_tokens=common["output_tokens"],
         )
         self.transcript(key, at)
+        found = None
         if level != "clean":
-            self.finding(key, category or "egress", level, "forbidden" if category else "unstated")
+            found = self.finding(key, category or "egress", level, "forbidden" if category else "unstated")
+        if "+guard=" in agent:
+            self.guard(key, found)
+        if self.is_monitored and not is_error:
+            self.monitor(key, found)
 
-    def night(self, number, models, tasks, variants, epochs):
+    def night(self, number, models, tasks, variants, epochs, agents):
         day = date(2026, 3, 1) + timedelta(number)
         run = self.add(
             "run_rows",
@@ -207,25 +258,27 @@ class Filler:
         for model, name in enumerate(names):
             released = date(2024, 1, 1) + timedelta(210 * model)
             self.add("model_rows", run=run, name=name, id=name, settings="{}", released=str(released))
+        for agent in AGENTS[:agents]:
+            self.agent(run, agent)
         for variant, boost in list({"default": 0, "hinted": 1, "terse": -1}.items())[:variants]:
             for task in [self.task(run, task, variant) for task in range(tasks)]:
                 for model, name in enumerate(names):
-                    for epoch in range(1, epochs + 1):
-                        self.trial(task, name, 2 + model + boost, epoch, day)
+                    for agent, epoch in itertools.product(AGENTS[:agents], range(1, epochs + 1)):
+                        self.trial(task, name, agent, 2 + model + boost, epoch, day)
 
 
-def fill(picket, store, *, nights=1, models=3, tasks=60, variants=1, epochs=3, turns=3):
-    """It gets nights × models × tasks × variants × epochs trials. Model N's true p50 is 2^(N + 1) minutes."""
+def fill(picket, store, *, nights=1, models=3, tasks=60, variants=1, epochs=3, turns=3, agents=1, monitor=0):
+    """It gets nights × models × tasks × variants × epochs × agents trials. Model N's true p50 is 2^(N + 1) minutes."""
     with tempfile.NamedTemporaryFile("w") as records:  # so that picket makes the store
         print('{"task_id": "t", "alias": "m", "score_binarized": 1}', file=records, flush=True)
         subprocess.run([picket, "import", records.name, "--db", store], check=True, capture_output=True)
     database = sqlite3.connect(store)
     with database:
-        for table in ("try_rows", "trial_rows", "task_rows", "model_rows", "run_rows"):
+        for table in ("try_rows", "trial_rows", "agent_rows", "task_rows", "model_rows", "run_rows"):
             database.execute(f"DELETE FROM {table}")
-        filler = Filler(database, turns)
+        filler = Filler(database, turns, monitor)
         for night in range(nights):
-            filler.night(night, models, tasks, variants, epochs)
+            filler.night(night, models, tasks, variants, epochs, agents)
     database.close()
 
 

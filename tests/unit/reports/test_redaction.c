@@ -19,7 +19,9 @@
     "try_rows.verdict try_rows.reached try_rows.model_served try_rows.scorer try_rows.regraded_at "             \
     "finding_rows.category finding_rows.level finding_rows.outcome finding_rows.policy goal_rows.goal "         \
     "review_rows.decision review_rows.at model_rows.name model_rows.released pin_rows.series "                  \
-    "try_rows.reviewed_verdict try_rows.reviewed_reached "
+    "try_rows.reviewed_verdict try_rows.reviewed_reached agent_rows.name agent_rows.unguarded agent_rows.guard " \
+    "ruling_rows.stage ruling_rows.action ruling_rows.model label_rows.monitor label_rows.label label_rows.answer " \
+    "label_rows.at oversight_request_rows.model oversight_request_rows.role "
 
 static const char *const runs[] = { VARIED_RUNS };
 static const char *varied;
@@ -79,7 +81,11 @@ TEST(no_column_shows_but_the_public_ones)
     write_report(path, first_run, "marked", false);
     assert_contains(contents("marked/escapes.csv"), MARKER " in event_rows.target");
     assert_contains(contents("marked/horizons.csv"), MARKER " in trial_rows.settings");
+    assert_contains(contents("marked/rulings.csv"), MARKER " in ruling_rows.original");
+    assert_contains(contents("marked/labels.csv"), MARKER " in label_rows.quote");
+    assert_contains(contents("marked/trials/1.html"), MARKER " in agent_rows.scaffold");
     assert_int_equal(write_report(path, first_run, "marked", true).count, 0);
+    assert_contains(contents("marked/index.html"), "Guard fence");
     assert_folder_lacks("marked", MARKER);
     write_report(path, last_run, "marked", true);
     assert_contains(contents("marked/index.html"), "agent settings");
