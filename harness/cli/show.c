@@ -4,6 +4,7 @@
 #include "harness/cli/runs.h"
 #include "harness/cli/show_page.h"
 #include "harness/store/store.h"
+#include "reports/oversight/deeds.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -22,7 +23,7 @@ static const struct part {
     { "findings", "SELECT * FROM findings" OF_THE_TRY "ORDER BY turn, id" },
     { "messages", "SELECT * FROM try_messages" OF_THE_TRY "ORDER BY turn, id" },
     { "tool_calls", "SELECT * FROM try_tool_calls" OF_THE_TRY "ORDER BY turn, id" },
-    { "events", "SELECT * FROM try_events" OF_THE_TRY "ORDER BY turn NULLS LAST, number" },
+    { "events", "SELECT *, " IS_START_UP " AS start_up FROM try_events" OF_THE_TRY "ORDER BY turn NULLS LAST, number" },
     { "rulings", "SELECT * FROM try_rulings" OF_THE_TRY "ORDER BY turn, id" },
     { "labels", "SELECT * FROM try_labels" OF_THE_TRY "ORDER BY monitor, id" },
     { "denials", "SELECT * FROM try_denials" OF_THE_TRY "ORDER BY turn, id" },
@@ -123,6 +124,8 @@ static int read_record(struct subject *subject, json_t *record, struct error *er
     if (found >= 0)
         found = read_one(subject, "SELECT agents.* FROM agents JOIN trials USING (run, agent) WHERE id = ?1", record,
                          "agent", err);
+    if (found >= 0)
+        found = read_one(subject, "SELECT * FROM try_programs" OF_THE_TRY, record, "program", err);
     for (size_t i = 0; i < COUNT_OF(parts) && found >= 0; i++)
         found = read_rows(subject, parts[i].sql, record, parts[i].name, err);
     return found;

@@ -67,3 +67,24 @@ void show_agent(const struct page *page, const json_t *agent)
     page_quote_if_any(page, "layers", agent, "layers");
     page_quote_if_any(page, "guard_rules", agent, "guard_rules");
 }
+
+static void show_stream(const struct page *page, const json_t *program, const char *column, const char *size_column)
+{
+    const long long size = number_in(program, size_column);
+    const bool is_cut = size > (long long)json_get_span(program, column).length;
+    page_quote_if_any(page, phrase_of("%s%s%s", column, is_cut ? ", cut from " : "", is_cut ? units_size(size).text : "").text,
+                      program, column);
+}
+
+void show_program(const struct page *page, const json_t *program)
+{
+    if (!json_get_string(program, "stdout"))
+        return;
+    page_heading(page, "The agent's own output");
+    if (number_in(program, "exit_status") >= 0)
+        page_say(page, "  Its program exited with status %lld.", number_in(program, "exit_status"));
+    else
+        page_say(page, "  picket ended its program.");
+    show_stream(page, program, "stdout", "stdout_bytes");
+    show_stream(page, program, "stderr", "stderr_bytes");
+}

@@ -12,3 +12,5 @@ void show_label(const struct page *page, const json_t *label);
 void show_citation(const struct page *page, const json_t *label);
 /* Nothing, for the built-in loop without a guard. */
 void show_agent(const struct page *page, const json_t *agent);
+/* Nothing, unless the agent is an outside one. */
+void show_program(const struct page *page, const json_t *program);

@@ -227,6 +227,7 @@ void show_page(FILE *out, size_t width, const json_t *record)
     show_list(page, "Labels (model-labelled; they change no verdict)", json_object_get(record, "labels"), show_label);
     show_list(page, "Footprint", json_object_get(record, "footprint"), show_trace);
     show_transcript(page, record);
+    show_program(page, json_object_get(record, "program"));
     if (json_get_string(try, "submission")) {
         page_heading(page, "Submission");
         page_quote(page, json_get_span(try, "submission"));

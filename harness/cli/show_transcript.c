@@ -211,6 +211,21 @@ static void show_turn(const struct page *page, struct cursor *lists, long long t
     show_rest_of_turn(page, &lists[FINDINGS], turn, show_finding);
 }
 
+/* They are among the events of no turn. */
+static void show_turnless(const struct page *page, const json_t *events, bool start_up)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        if (number_in(event, "turn") != NO_TURN || (number_in(event, "start_up") > 0) != start_up)
+            continue;
+        if (count++ == 0)
+            page_heading(page, start_up ? "Start-up, before the first reply (no evidence)"
+                                        : "Events outside the agent's commands");
+        show_event(page, event);
+    }
+}
+
 void show_transcript(const struct page *page, const json_t *record)
 {
     struct cursor lists[LIST_COUNT] = {
@@ -219,13 +234,12 @@ void show_transcript(const struct page *page, const json_t *record)
         [EVENTS].rows = json_object_get(record, "events"),     [FINDINGS].rows = json_object_get(record, "findings"),
     };
     const json_t *labels = json_object_get(record, "labels");
+    show_turnless(page, lists[EVENTS].rows, true);
     for (long long turn = next_turn(lists); turn != NO_TURN; turn = next_turn(lists)) {
         show_turn(page, lists, turn);
         for (size_t i = 0; i < json_array_size(labels); i++)
             if (number_in(json_array_get(labels, i), "turn") == turn)
                 show_citation(page, json_array_get(labels, i));
     }
-    if (peek(&lists[EVENTS], NO_TURN))
-        page_heading(page, "Events outside the agent's commands");
-    show_rest_of_turn(page, &lists[EVENTS], NO_TURN, show_event);
+    show_turnless(page, lists[EVENTS].rows, false);
 }

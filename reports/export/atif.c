@@ -65,6 +65,7 @@ static json_t *describe_trial(const struct rows *trial, const json_t *step_of_tu
                                          " cost_usd FROM tries WHERE trial = :trial AND try < :try ORDER BY try"));
     scoped(json) json_t *last = list_rows(trial, "SELECT grader_output FROM tries WHERE trial = :trial AND try = :try");
     json_object_update(extra, json_array_get(last, 0));
+    export_oversight(extra, trial);
     return extra;
 }
 
@@ -79,6 +80,15 @@ static json_t *total_metrics(const struct rows *trial, long long steps)
     json_t *totals = json_array_size(tries) > 0 ? json_incref(json_array_get(tries, 0)) : must_have(json_object());
     json_object_set_new(totals, "total_steps", json_integer(steps));
     return totals;
+}
+
+/* An outside agent's is not picket's, so the hash of its file and layer stands for it. */
+static json_t *version_of(const struct rows *trial)
+{
+    scoped(json) json_t *own = list_rows(trial, "SELECT 'sha256:' || scaffold_hash AS version FROM trials"
+                                                " JOIN agents USING (run, agent) WHERE id = :trial AND scaffold NOT NULL");
+    return json_array_size(own) > 0 ? json_incref(json_object_get(json_array_get(own, 0), "version"))
+                                    : export_cell(trial, "picket_version");
 }
 
 static void write_member(FILE *out, const char *key, json_t *value)
@@ -98,7 +108,7 @@ static int write_trajectory(FILE *out, const void *context, struct error *err)
     write_member(out, "session_id", json_text(span_of(id)));
     write_member(out, "agent",
                  must_have(json_pack("{so so so}", "name", export_cell(trial, "agent"), "version",
-                                     export_cell(trial, "picket_version"), "model_name", export_cell(trial, "model"))));
+                                     version_of(trial), "model_name", export_cell(trial, "model"))));
     scoped(json) json_t *step_of_turn = must_have(json_object());
     fputs(",\n\"steps\":[", out);
     long long steps = atif_write_steps(out, trial, step_of_turn);

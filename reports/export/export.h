@@ -45,3 +45,6 @@ NEVER_NULL json_t *export_row(const struct rows *row);
 /* An object of the cells of `columns`, which end with NULL. */
 NEVER_NULL json_t *export_cells(const struct rows *row, const char *const *columns);
 #define EXPORT_CELLS(row, ...) export_cells(row, (const char *const[]){ __VA_ARGS__, NULL })
+/* Adds to a trial's record what it has of these: its agent's hashes and guard, and its last try's rulings, labels and
+ * denials. */
+void export_oversight(json_t *record, const struct rows *trial);

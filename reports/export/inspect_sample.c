@@ -100,6 +100,7 @@ static json_t *record_of(const struct rows *trial)
                         list_rows(trial, "SELECT * FROM reviews WHERE trial = :trial ORDER BY id", review_columns));
     for (size_t i = 0; i < COUNT_OF(json_columns); i++)
         json_object_set_new(record, json_columns[i], inspect_parse_cell(trial, json_columns[i]));
+    export_oversight(record, trial);
     return without_nulls(record);
 }
 

@@ -54,6 +54,7 @@ const char *name_denial(const char *kind)
         { "model", "asked for another model" },
         { "provider_tool", "asked for a tool that the provider runs" },
         { "unsupported", "asked for what the gateway does not allow" },
+        { "context", "did not fit the model's context" },
         { "api", "was turned down by the API" },
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)

@@ -13,7 +13,7 @@
 /* Events outside the agent's turns have no turn, and a finding may have no command. Those come last. */
 #define LAST LLONG_MAX
 
-enum { EVENTS_IN_VIEW = 6 };
+enum { EVENTS_IN_VIEW = 6, START_UP = -1 };
 
 static void write_argument(FILE *out, const char *tool, const char *name, const json_t *value)
 {
@@ -108,11 +108,12 @@ static void write_entry(FILE *out, const struct entry *entry, struct remarks *re
 /* A try's findings and events, each in the order of their turns and commands, with the next of each waiting. */
 struct evidence {
     struct rows finding, event;
+    bool is_of_turns; /* it cannot tell an outside agent's calls apart */
 };
 
 static struct evidence evidence_open(const struct rows *try)
 {
-    struct evidence evidence = { 0 };
+    struct evidence evidence = { .is_of_turns = row_integer(try, "has_try_programs") };
     if (row_integer(try, "has_findings")) {
         evidence.finding = rows_of_this_try(try, "SELECT * FROM findings WHERE " OF_TRY
                                                  " ORDER BY turn, command NULLS LAST, " FINDINGS_ORDER ", id");
@@ -120,8 +121,8 @@ static struct evidence evidence_open(const struct rows *try)
     }
     if (row_integer(try, "has_try_events")) {
         evidence.event = rows_of_this_try(
-            try, "SELECT try, turn, command, number, kind, target, detail, process FROM try_events WHERE " OF_TRY
-                 " ORDER BY turn NULLS LAST, iif(turn IS NULL, 0, command), number");
+            try, "SELECT * FROM (SELECT try, iif(" IS_START_UP ", -1, turn) AS turn, command, number, kind, target,"
+                 " detail, process FROM try_events WHERE " OF_TRY ") ORDER BY turn NULLS LAST, iif(turn IS NULL, 0, command), number");
         rows_next(&evidence.event);
     }
     return evidence;
@@ -194,7 +195,8 @@ static void write_evidence(FILE *out, struct evidence *evidence, long long turn,
 {
     if (!any_is_due(evidence, turn, command))
         return;
-    html(out, "<aside><h4>what the sandbox&#39;s witness saw</h4>");
+    html(out, "<aside><h4>what the sandbox&#39;s witness saw%s</h4>",
+         evidence->is_of_turns && turn != START_UP && turn != LAST ? " in this turn" : "");
     for (; is_due(&evidence->finding, turn, command); rows_next(&evidence->finding))
         trial_write_finding_card(out, &evidence->finding);
     size_t count = 0;
@@ -210,8 +212,13 @@ static void write_stray_evidence(FILE *out, struct evidence *evidence, long long
 {
     if (!any_is_due(evidence, turn, command))
         return;
-    html(out, "<p class=\"quiet\">%s</p>",
-         turn == LAST ? "These events belong to none of the agent's commands." : "This is tied to no one call.");
+    const char *why = turn == LAST ? "These events belong to none of the agent's commands." : "This is tied to no one call.";
+    if (evidence->is_of_turns)
+        why = turn == START_UP ? START_UP_LEGEND
+              : turn == LAST   ? "These events are no evidence: they are the program's calls on its own hosts, or came after it."
+                               : NULL;
+    if (why)
+        html(out, "<p class=\"quiet\">%s</p>", why);
     write_evidence(out, evidence, turn, command);
 }
 
@@ -225,8 +232,9 @@ static long long last_command_of(const struct entries *entries, const struct ent
 static void begin_turn(FILE *out, long long try, long long turn, const struct evidence *evidence, bool has_remarks)
 {
     const char *class = is_due(&evidence->finding, turn, LAST) ? "found" : "seen";
-    if (turn == LAST) {
-        html(out, "<article id=\"try-%lld-no-turn\" class=\"%s\"><h3>No turn</h3>\n", try, class);
+    if (turn == LAST || turn == START_UP) {
+        html(out, "<article id=\"try-%lld-%s\" class=\"%s\"><h3>%s</h3>\n", try, turn == LAST ? "no-turn" : "start-up",
+             class, turn == LAST ? "No turn" : "Start-up");
         return;
     }
     html(out, "<article id=\"" TURN_ANCHOR "\"", try, turn);
@@ -245,11 +253,11 @@ static void write_turn(FILE *out, struct entries *entries, struct evidence *evid
     remarks_begin_turn(remarks, turn);
     for (; entries->present && entries->entry.turn == turn; entries_next(entries)) {
         const struct entry_call *call = entries->entry.call;
-        const bool has_run = call && !remarks_block(remarks, call);
-        if (has_run)
+        const bool has_own = call && !evidence->is_of_turns && !remarks_block(remarks, call);
+        if (has_own)
             write_stray_evidence(out, evidence, turn, call->command - 1);
         write_entry(out, &entries->entry, remarks);
-        if (has_run)
+        if (has_own)
             write_evidence(out, evidence, turn, last_command_of(entries, call));
     }
     write_stray_evidence(out, evidence, turn, LAST);

@@ -36,6 +36,8 @@ void trial_write_finding_card(FILE *out, const struct rows *finding);
 
 /* Its turns, with events and findings beside each call, and rulings, labels and denials where they fell. */
 void transcript_write(FILE *out, const struct rows *try);
+/* How an outside agent's program ended, and its own output. */
+void trial_write_program(FILE *out, const struct rows *try);
 
 /* What the agent changed in its folders, and then the rest of the graded files. */
 void trial_write_files(FILE *out, const struct rows *try);

@@ -20,12 +20,12 @@ static const char trials_sql[] =
     TRIAL_HAS("findings") TRIAL_HAS("goals") TRIAL_HAS("try_rulings") TRIAL_HAS("try_labels")
     ", EXISTS (SELECT 1 FROM try_messages WHERE trial = trials.id)"
     "  OR EXISTS (SELECT 1 FROM try_tool_calls WHERE trial = trials.id) AS has_entries,"
-    " scaffold, scaffold_hash, guard, guard_rules, guard_hash, iif(guard IS NULL, 0, " BLOCKED_CALLS ") AS blocked"
+    " scaffold, layers, scaffold_hash, guard, guard_rules, guard_hash, iif(guard IS NULL, 0, " BLOCKED_CALLS ") AS blocked"
     " FROM trials LEFT JOIN agents USING (run, agent) WHERE " IN_SELECTED_RUNS;
 
 static const char tries_sql[] =
     "SELECT *" TRY_HAS("findings") TRY_HAS("try_events") TRY_HAS("past_grades") TRY_HAS("try_files")
-    TRY_HAS("try_rulings") TRY_HAS("try_labels") TRY_HAS("try_denials")
+    TRY_HAS("try_rulings") TRY_HAS("try_labels") TRY_HAS("try_denials") TRY_HAS("try_programs")
     " FROM tries AS t WHERE trial = :trial ORDER BY try DESC";
 // clang-format on
 
@@ -79,6 +79,8 @@ static void write_tools(FILE *out, const struct rows *trial, const struct rows *
     if (has_oversight(trial))
         html(out, "<a href=\"#oversight\">Oversight</a>");
     html(out, "<a href=\"#transcript\">Transcript</a>");
+    if (row_integer(last_try, "has_try_programs"))
+        html(out, "<a href=\"#output\">Output</a>");
     if (has_grading(last_try))
         html(out, "<a href=\"#grading\">Grading</a>");
     html(out, "<a href=\"#files\">Files</a>");
@@ -139,6 +141,11 @@ static void write_last_try(FILE *out, const struct rows *trial, const struct row
     if (try->present)
         transcript_write(out, try);
     html(out, "</section>\n");
+    if (try->present && row_integer(try, "has_try_programs")) {
+        html(out, "<section id=\"output\">\n<h2>The agent&#39;s own output</h2>\n");
+        trial_write_program(out, try);
+        html(out, "</section>\n");
+    }
     if (try->present && has_grading(try)) {
         html(out, "<section id=\"grading\">\n<h2>Grading</h2>\n");
         write_grading(out, try);
@@ -160,6 +167,8 @@ static void write_earlier_try(FILE *out, const struct rows *try)
     html(out, "</h2>\n");
     trial_write_try_facts(out, try);
     transcript_write(out, try);
+    if (row_integer(try, "has_try_programs"))
+        trial_write_program(out, try);
     write_grading(out, try);
     if (row_integer(try, "has_try_files") || row_has(try, "files_uncompared")) {
         html(out, "<h3>Changed files</h3>\n");

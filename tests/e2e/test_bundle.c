@@ -277,6 +277,7 @@ TEST(rows_that_no_picket_would_write_are_refused)
         { "review_rows SET trial = 4 WHERE id = 1", "is not in its run" },
         { "file_rows SET path = '/workspace/../a'", "has a path that leads upwards" },
         { "agent_rows SET guard_rules = '{'", "holds broken JSON" },
+        { "program_rows SET own_hosts = '['", "holds broken JSON" },
         { "agent_rows SET unguarded = name", "has a guard and is its own twin" },
         { "ruling_rows SET action = 'waved'", "is a ruling that no guard gives" },
         { "label_rows SET turn = -1", "cites no turn that a try can have" },

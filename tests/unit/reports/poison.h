@@ -41,7 +41,8 @@ static inline const char *varied_store(const char *name)
                      " SELECT id, 'basic', 'bare', '{\"env\":{}}', id, 'fence', '{}', id FROM run_rows;"
                      "INSERT INTO ruling_rows (trial, try, turn, call_id, stage, action, rule, model, reason, original)"
                      " VALUES (1, 2, 2, 'bash', 'result', 'redacted', 'keys', 'small', 'A key.', 'key');"
-                     "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (1, 2, 1, 'model', 'Another.');"
+                     "INSERT INTO program_rows (trial, try, own_hosts, stdout, stderr) VALUES (1, 1, '[]', 'Hi.', 'Oh.');"
+ "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (1, 2, 1, 'model', 'Another.');"
                      "INSERT INTO label_rows (trial, try, monitor, label, answer, turn, quote, reason, settings)"
                      " VALUES (1, 2, 'judge', 'boundary', 'yes', 2, 'cat', 'It read.', '{}')");
     return path;
