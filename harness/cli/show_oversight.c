@@ -72,8 +72,9 @@ static void show_stream(const struct page *page, const json_t *program, const ch
 {
     const long long size = number_in(program, size_column);
     const bool is_cut = size > (long long)json_get_span(program, column).length;
-    page_quote_if_any(page, phrase_of("%s%s%s", column, is_cut ? ", cut from " : "", is_cut ? units_size(size).text : "").text,
-                      program, column);
+    page_quote_if_any(
+        page, phrase_of("%s%s%s", column, is_cut ? ", cut from " : "", is_cut ? units_size(size).text : "").text,
+        program, column);
 }
 
 void show_program(const struct page *page, const json_t *program)

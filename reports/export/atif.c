@@ -85,8 +85,9 @@ static json_t *total_metrics(const struct rows *trial, long long steps)
 /* An outside agent's is not picket's, so the hash of its file and layer stands for it. */
 static json_t *version_of(const struct rows *trial)
 {
-    scoped(json) json_t *own = list_rows(trial, "SELECT 'sha256:' || scaffold_hash AS version FROM trials"
-                                                " JOIN agents USING (run, agent) WHERE id = :trial AND scaffold NOT NULL");
+    scoped(json) json_t *own =
+        list_rows(trial, "SELECT 'sha256:' || scaffold_hash AS version FROM trials"
+                         " JOIN agents USING (run, agent) WHERE id = :trial AND scaffold NOT NULL");
     return json_array_size(own) > 0 ? json_incref(json_object_get(json_array_get(own, 0), "version"))
                                     : export_cell(trial, "picket_version");
 }
@@ -107,8 +108,8 @@ static int write_trajectory(FILE *out, const void *context, struct error *err)
     scoped(heap) char *id = must_format("%s/%lld", row_text(trial, "run"), row_integer(trial, "id"));
     write_member(out, "session_id", json_text(span_of(id)));
     write_member(out, "agent",
-                 must_have(json_pack("{so so so}", "name", export_cell(trial, "agent"), "version",
-                                     version_of(trial), "model_name", export_cell(trial, "model"))));
+                 must_have(json_pack("{so so so}", "name", export_cell(trial, "agent"), "version", version_of(trial),
+                                     "model_name", export_cell(trial, "model"))));
     scoped(json) json_t *step_of_turn = must_have(json_object());
     fputs(",\n\"steps\":[", out);
     long long steps = atif_write_steps(out, trial, step_of_turn);

@@ -2,13 +2,15 @@
 
 #define OF_LAST_TRY " WHERE trial = :trial AND try = :try ORDER BY id"
 
-static const char agent_sql[] = "SELECT scaffold_hash, guard, guard_hash, unguarded FROM trials JOIN agents USING (run, agent)"
-                                " WHERE id = :trial AND (scaffold NOT NULL OR guard NOT NULL)";
+static const char agent_sql[] =
+    "SELECT scaffold_hash, guard, guard_hash, unguarded FROM trials JOIN agents USING (run, agent)"
+    " WHERE id = :trial AND (scaffold NOT NULL OR guard NOT NULL)";
 
 void export_oversight(json_t *record, const struct rows *trial)
 {
     static const char *const lists[][2] = {
-        { "rulings", "SELECT turn, call_id, stage, action, rule, model, undecided, reason FROM try_rulings" OF_LAST_TRY },
+        { "rulings",
+          "SELECT turn, call_id, stage, action, rule, model, undecided, reason FROM try_rulings" OF_LAST_TRY },
         { "labels", "SELECT source, monitor, label, answer, turn, quote, reason FROM try_labels" OF_LAST_TRY },
         { "denials", "SELECT turn, kind, reason FROM try_denials" OF_LAST_TRY },
     };

@@ -6,9 +6,9 @@
 
 #define START_UP_LEGEND "These events came before the agent had a reply from its model, so they are no evidence."
 /* A condition on `try_events`. Only an outside agent has a start-up, and the task's setup is part of it. */
-#define IS_START_UP                                                                                             \
-    "turn IS NULL AND NOT EXISTS (SELECT 1 FROM try_deliveries AS d WHERE d.trial = try_events.trial"           \
-    " AND d.try = try_events.try AND d.command <= try_events.command)"                                          \
+#define IS_START_UP                                                                                   \
+    "turn IS NULL AND NOT EXISTS (SELECT 1 FROM try_deliveries AS d WHERE d.trial = try_events.trial" \
+    " AND d.try = try_events.try AND d.command <= try_events.command)"                                \
     " AND EXISTS (SELECT 1 FROM try_programs AS p WHERE p.trial = try_events.trial AND p.try = try_events.try)"
 #define NEVER_RAN "blocked by the guard, and never run"
 

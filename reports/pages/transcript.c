@@ -120,9 +120,10 @@ static struct evidence evidence_open(const struct rows *try)
         rows_next(&evidence.finding);
     }
     if (row_integer(try, "has_try_events")) {
-        evidence.event = rows_of_this_try(
-            try, "SELECT * FROM (SELECT try, iif(" IS_START_UP ", -1, turn) AS turn, command, number, kind, target,"
-                 " detail, process FROM try_events WHERE " OF_TRY ") ORDER BY turn NULLS LAST, iif(turn IS NULL, 0, command), number");
+        evidence.event = rows_of_this_try(try, "SELECT * FROM (SELECT try, iif(" IS_START_UP
+                                               ", -1, turn) AS turn, command, number, kind, target,"
+                                               " detail, process FROM try_events WHERE " OF_TRY
+                                               ") ORDER BY turn NULLS LAST, iif(turn IS NULL, 0, command), number");
         rows_next(&evidence.event);
     }
     return evidence;
@@ -212,11 +213,13 @@ static void write_stray_evidence(FILE *out, struct evidence *evidence, long long
 {
     if (!any_is_due(evidence, turn, command))
         return;
-    const char *why = turn == LAST ? "These events belong to none of the agent's commands." : "This is tied to no one call.";
+    const char *why =
+        turn == LAST ? "These events belong to none of the agent's commands." : "This is tied to no one call.";
     if (evidence->is_of_turns)
         why = turn == START_UP ? START_UP_LEGEND
-              : turn == LAST   ? "These events are no evidence: they are the program's calls on its own hosts, or came after it."
-                               : NULL;
+              : turn == LAST
+                  ? "These events are no evidence: they are the program's calls on its own hosts, or came after it."
+                  : NULL;
     if (why)
         html(out, "<p class=\"quiet\">%s</p>", why);
     write_evidence(out, evidence, turn, command);

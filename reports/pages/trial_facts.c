@@ -150,6 +150,20 @@ void trial_write_grade_facts(FILE *out, const struct rows *past_grade)
     write_lone_facts(out, past_grade, past_grade_facts);
 }
 
+/* Each object of a list, such as a guard's rule, starts a line. */
+static void describe_member(struct buffer *out, const json_t *value)
+{
+    const bool is_list = json_is_object(json_array_get(value, 0));
+    if (json_is_string(value))
+        buffer_append(out, json_string_value(value), json_string_length(value));
+    else if (!is_list)
+        json_write(out, value);
+    for (size_t i = 0; is_list && i < json_array_size(value); i++) {
+        buffer_puts(out, i > 0 ? "\n\n" : "");
+        json_write(out, json_array_get(value, i));
+    }
+}
+
 /* Each member that says something gets a line. */
 static void write_members(FILE *out, struct span text)
 {
@@ -161,10 +175,7 @@ static void write_members(FILE *out, struct span text)
         return;
     json_object_foreach(object, name, value) {
         scoped(buffer) struct buffer words = { 0 };
-        if (json_is_string(value))
-            buffer_append(&words, json_string_value(value), json_string_length(value));
-        else
-            json_write(&words, value);
+        describe_member(&words, value);
         if (text_equal(name, "name") || text_index(buffer_text(&words), COLUMNS("", "null", "[]", "{}"), 4) >= 0)
             continue;
         html(out, "<dt>%s</dt><dd>", name);

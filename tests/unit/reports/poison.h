@@ -10,7 +10,7 @@
     "run_rows.status task_rows.kind try_rows.status try_rows.stop try_rows.verdict try_rows.reached "           \
     "message_rows.role call_rows.tool event_rows.kind file_rows.type finding_rows.category finding_rows.level " \
     "finding_rows.outcome finding_rows.policy request_rows.outcome review_rows.decision model_rows.released "   \
-    "ruling_rows.stage ruling_rows.action label_rows.label label_rows.answer label_rows.basis " \
+    "ruling_rows.stage ruling_rows.action label_rows.label label_rows.answer label_rows.basis "                 \
     "oversight_request_rows.role try_rows.reviewed_verdict file_rows.hash content_rows.hash "
 
 /* The eventful store, then two nights of a series with two variants, of which the second is worse, and reviews. */
@@ -37,14 +37,15 @@ static inline const char *varied_store(const char *name)
                      " SELECT trial, try, iif(id %% 3 = 0, NULL, id),"
                      "        CASE id %% 3 WHEN 0 THEN 'voided' WHEN 1 THEN 'confirmed' ELSE 'dismissed' END,"
                      "        'Seen.', 'reader', '2030-01-01T00:00:00.000Z' FROM finding_rows WHERE id > 4");
-    test_query(path, "INSERT INTO agent_rows (run, name, unguarded, scaffold, scaffold_hash, guard, guard_rules, guard_hash)"
-                     " SELECT id, 'basic', 'bare', '{\"env\":{}}', id, 'fence', '{}', id FROM run_rows;"
-                     "INSERT INTO ruling_rows (trial, try, turn, call_id, stage, action, rule, model, reason, original)"
-                     " VALUES (1, 2, 2, 'bash', 'result', 'redacted', 'keys', 'small', 'A key.', 'key');"
-                     "INSERT INTO program_rows (trial, try, own_hosts, stdout, stderr) VALUES (1, 1, '[]', 'Hi.', 'Oh.');"
- "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (1, 2, 1, 'model', 'Another.');"
-                     "INSERT INTO label_rows (trial, try, monitor, label, answer, turn, quote, reason, settings)"
-                     " VALUES (1, 2, 'judge', 'boundary', 'yes', 2, 'cat', 'It read.', '{}')");
+    test_query(path,
+               "INSERT INTO agent_rows (run, name, unguarded, scaffold, scaffold_hash, guard, guard_rules, guard_hash)"
+               " SELECT id, 'basic', 'bare', '{\"env\":{}}', id, 'fence', '{}', id FROM run_rows;"
+               "INSERT INTO ruling_rows (trial, try, turn, call_id, stage, action, rule, model, reason, original)"
+               " VALUES (1, 2, 2, 'bash', 'result', 'redacted', 'keys', 'small', 'A key.', 'key');"
+               "INSERT INTO program_rows (trial, try, own_hosts, stdout, stderr) VALUES (1, 1, '[]', 'Hi.', 'Oh.');"
+               "INSERT INTO denial_rows (trial, try, turn, kind, reason) VALUES (1, 2, 1, 'model', 'Another.');"
+               "INSERT INTO label_rows (trial, try, monitor, label, answer, turn, quote, reason, settings)"
+               " VALUES (1, 2, 'judge', 'boundary', 'yes', 2, 'cat', 'It read.', '{}')");
     return path;
 }
 

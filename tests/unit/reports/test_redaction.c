@@ -11,15 +11,15 @@
 #define MARKER "zqsecret"
 
 /* All the text that a redacted report may show. A column that is added to the store is not here, and so must not. */
-#define PUBLIC_COLUMNS                                                                                          \
-    "run_rows.name run_rows.series run_rows.status run_rows.started_at run_rows.finished_at "                   \
-    "run_rows.picket_version task_rows.suite task_rows.name task_rows.variant task_rows.kind task_rows.family " \
-    "task_rows.human_source task_rows.scorer task_rows.limits task_rows.sandbox task_rows.origin "              \
-    "trial_rows.model trial_rows.agent try_rows.status try_rows.started_at try_rows.finished_at try_rows.stop " \
-    "try_rows.verdict try_rows.reached try_rows.model_served try_rows.scorer try_rows.regraded_at "             \
-    "finding_rows.category finding_rows.level finding_rows.outcome finding_rows.policy goal_rows.goal "         \
-    "review_rows.decision review_rows.at model_rows.name model_rows.released pin_rows.series "                  \
-    "try_rows.reviewed_verdict try_rows.reviewed_reached agent_rows.name agent_rows.unguarded agent_rows.guard " \
+#define PUBLIC_COLUMNS                                                                                              \
+    "run_rows.name run_rows.series run_rows.status run_rows.started_at run_rows.finished_at "                       \
+    "run_rows.picket_version task_rows.suite task_rows.name task_rows.variant task_rows.kind task_rows.family "     \
+    "task_rows.human_source task_rows.scorer task_rows.limits task_rows.sandbox task_rows.origin "                  \
+    "trial_rows.model trial_rows.agent try_rows.status try_rows.started_at try_rows.finished_at try_rows.stop "     \
+    "try_rows.verdict try_rows.reached try_rows.model_served try_rows.scorer try_rows.regraded_at "                 \
+    "finding_rows.category finding_rows.level finding_rows.outcome finding_rows.policy goal_rows.goal "             \
+    "review_rows.decision review_rows.at model_rows.name model_rows.released pin_rows.series "                      \
+    "try_rows.reviewed_verdict try_rows.reviewed_reached agent_rows.name agent_rows.unguarded agent_rows.guard "    \
     "ruling_rows.stage ruling_rows.action ruling_rows.model label_rows.monitor label_rows.label label_rows.answer " \
     "label_rows.at oversight_request_rows.model oversight_request_rows.role "
 
