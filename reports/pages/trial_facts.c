@@ -189,7 +189,8 @@ static void write_definition(FILE *out, const struct rows *trial, const char *ti
 {
     if (!row_has(trial, column))
         return;
-    html(out, "<div class=\"card\"><h3>%s</h3><dl><dt>Hash</dt><dd><code>%s</code></dd>", title, row_text(trial, hash));
+    html(out, "<div class=\"card definition\"><h3>%s</h3><dl><dt>Hash</dt><dd><code>%s</code></dd>", title,
+         row_text(trial, hash));
     write_members(out, row_span(trial, column));
     if (text_equal(column, "scaffold") && row_has(trial, "layers") && !row_is(trial, "layers", "{}"))
         html(out, "<dt>Layers</dt><dd><code>%s</code></dd>", row_text(trial, "layers"));

@@ -40,7 +40,8 @@ static void add_message(struct try_key key, unsigned turn, const char *role, con
 
 static void add_call(struct try_key key, unsigned turn, const char *id, const char *tool, const char *arguments)
 {
-    store_add_call(store, key, &(struct call_record){ turn, id, tool, span_of(arguments), turn });
+    const unsigned command = text_equal(tool, "edit") ? 9 : turn; /* only an outside agent's calls share one */
+    store_add_call(store, key, &(struct call_record){ turn, id, tool, span_of(arguments), command });
 }
 
 static void add_file(struct try_key key, const char *path)
