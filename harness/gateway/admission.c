@@ -5,35 +5,14 @@
 
 enum { NAME_SHOWN = 100 };
 
-/* Before it is parsed, since a value takes many times its bytes in memory. */
-static void check_size(struct span text, struct objection *objection)
-{
-    size_t depth = 0, deepest = 0, values = 0;
-    bool is_in_string = false;
-    for (size_t i = 0; i < text.length; i++) {
-        char byte = text.data[i];
-        is_in_string ^= byte == '"';
-        if (is_in_string) {
-            i += byte == '\\';
-            continue;
-        }
-        bool opens = byte == '[' || byte == '{';
-        depth += opens;
-        depth -= depth > 0 && (byte == ']' || byte == '}');
-        deepest = depth > deepest ? depth : deepest;
-        values += opens || byte == ',';
-    }
-    if (deepest > MOST_JSON_DEPTH)
-        object_to(objection, REFUSED_MALFORMED, "the body is nested more than %d deep", MOST_JSON_DEPTH);
-    if (values > MOST_JSON_VALUES)
-        object_to(objection, REFUSED_MALFORMED, "the body holds more than %d values", MOST_JSON_VALUES);
-}
-
 static json_t *parse(const struct request *request, struct objection *objection)
 {
     if (request->fault.status)
         object_to(objection, REFUSED_MALFORMED, "%s", request->fault.message);
-    check_size(span_of_buffer(&request->body), objection);
+    if (request->glance.depth > MOST_JSON_DEPTH)
+        object_to(objection, REFUSED_MALFORMED, "the body is nested more than %d deep", MOST_JSON_DEPTH);
+    if (request->glance.values > MOST_JSON_VALUES)
+        object_to(objection, REFUSED_MALFORMED, "the body holds more than %d values", MOST_JSON_VALUES);
     if (objection->text.length > 0)
         return NULL;
     scoped(json) json_t *body = NULL;
@@ -56,12 +35,12 @@ static void check_model(const json_t *body, const struct model *model, struct ob
 }
 
 /* Whether the API is asked to stream is the operator's choice. */
-static void take_streaming(struct admission *admission)
+static void take_streaming(struct admission *admission, const struct glance *glance)
 {
     const json_t *stream = json_object_get(admission->body, "stream");
-    if (stream && !json_is_boolean(stream))
-        object_to(&admission->objection, REFUSED_MALFORMED, "stream: expected true or false");
-    admission->streams = json_is_true(stream);
+    if ((stream && !json_is_boolean(stream)) || json_is_true(stream) != glance->streams)
+        object_to(&admission->objection, REFUSED_MALFORMED,
+                  "stream: expected true or false, under a name without escapes");
     admission->stream_options = json_incref(json_object_get(admission->body, "stream_options"));
     json_object_del(admission->body, "stream");
     json_object_del(admission->body, "stream_options");
@@ -94,7 +73,7 @@ struct admission admit(const struct request *request, const struct model *model)
                 : dialect == &responses_dialect ? allowed_in_responses
                                                 : allowed_in_messages,
                 body, objection);
-    take_streaming(&admission);
+    take_streaming(&admission, &request->glance);
     if (objection->text.length > 0)
         return admission;
     admission.digest = digest_request(dialect, body);

@@ -10,8 +10,7 @@ enum { MOST_JSON_DEPTH = 100, MOST_JSON_VALUES = 250000 };
 struct admission {
     struct objection objection;
     /* The rest holds only if there is no objection. */
-    json_t *body; /* what was checked, less what says how the response is to come */
-    bool streams;
+    json_t *body;           /* what was checked, less what says how the response is to come */
     json_t *stream_options; /* or NULL */
     struct history history;
     struct digest digest; /* the same for a request that is sent again */

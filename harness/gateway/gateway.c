@@ -104,8 +104,6 @@ static bool receive(struct exchange *exchange)
     struct admission *admission = &exchange->admission;
     *admission = admit(exchange->request, gateway->model);
     if (admission->objection.text.length == 0) {
-        if (admission->streams)
-            request_will_stream(exchange->request);
         exchange->is_answered =
             request_is_abandoned(exchange->request) || outbox_resend(&gateway->outbox, exchange->request, admission);
         if (exchange->is_answered)

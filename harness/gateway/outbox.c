@@ -39,7 +39,7 @@ static bool send_parcel(struct parcel *parcel, struct request *request, const st
         return parcel->was_heard =
                    request_fail(request, &(struct api_error){ 400, parcel->error, parcel->is_context_full });
     scoped(buffer) struct buffer bytes = { 0 };
-    if (admission->streams) {
+    if (request->glance.streams) {
         scoped(json) json_t *asked = must_have(json_copy(admission->body));
         if (admission->stream_options)
             json_object_set(asked, "stream_options", admission->stream_options);

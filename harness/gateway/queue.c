@@ -96,14 +96,15 @@ static bool has_gone(struct ticket *ticket)
 enum waiting ticket_wait(struct ticket *ticket)
 {
     struct queue *queue = ticket->queue;
+    int timeout = ticket->request.glance.streams ? queue->limits->keep_alive_ms : -1;
     for (;;) {
         struct pollfd watched[] = { { ticket->answered_fd, .events = POLLIN },
                                     { ticket->socket, .events = POLLRDHUP } };
-        bool is_due = poll(watched, COUNT_OF(watched), queue->limits->keep_alive_ms) == 0;
+        bool is_due = poll(watched, COUNT_OF(watched), timeout) == 0;
         pthread_mutex_lock(&queue->lock);
         bool is_answered = ticket->is_answered;
         bool has_left = ticket->has_left = !is_answered && has_gone(ticket);
-        bool keeps_alive = !is_answered && is_due && ticket->will_stream;
+        bool keeps_alive = !is_answered && is_due;
         ticket->is_streaming |= keeps_alive;
         pthread_mutex_unlock(&queue->lock);
         if (is_answered || has_left || keeps_alive)
@@ -142,15 +143,7 @@ bool request_is_abandoned(struct request *request)
     return is_abandoned;
 }
 
-void request_will_stream(struct request *request)
-{
-    struct ticket *ticket = (struct ticket *)request;
-    pthread_mutex_lock(&ticket->queue->lock);
-    ticket->will_stream = true;
-    pthread_mutex_unlock(&ticket->queue->lock);
-}
-
-/* Either `bytes` or `error` is NULL. */
+/* Without an `error`, it takes the bytes. */
 static bool answer(struct ticket *ticket, struct buffer *bytes, const struct api_error *error)
 {
     pthread_mutex_lock(&ticket->queue->lock);
@@ -177,7 +170,7 @@ bool request_respond(struct request *request, struct buffer *bytes)
 
 bool request_fail(struct request *request, const struct api_error *error)
 {
-    return answer((struct ticket *)request, NULL, error);
+    return answer((struct ticket *)request, &(struct buffer){ 0 }, error);
 }
 
 void request_release(struct request *request)

@@ -22,7 +22,7 @@ struct ticket {
     struct ticket *next;
     size_t held_bytes;
     int holders;
-    bool has_left, will_stream, is_streaming, is_answered;
+    bool has_left, is_streaming, is_answered;
     int status;
     struct buffer response;
 };

@@ -139,7 +139,7 @@ static enum MHD_Result await_reply(const struct server *server, struct MHD_Conne
     if (outcome == WAIT_ABANDONED)
         return MHD_NO;
     if (outcome == WAIT_ANSWERED)
-        return respond(connection, ticket->status, ticket->will_stream && ticket->status == MHD_HTTP_OK,
+        return respond(connection, ticket->status, ticket->request.glance.streams && ticket->status == MHD_HTTP_OK,
                        response_of(&ticket->response));
     visit->unsent = span_of(dialect_keep_alive(visit->destination.dialect));
     return respond(connection, MHD_HTTP_OK, true,
@@ -150,6 +150,8 @@ static enum MHD_Result finish_request(const struct server *server, struct MHD_Co
                                       struct visit *visit)
 {
     static const struct api_error busy = { MHD_HTTP_TOO_MANY_REQUESTS, .message = "Too many requests are waiting." };
+    if (visit->ticket)
+        visit->ticket->request.glance = glance_at(span_of_buffer(&visit->ticket->request.body));
     if (visit->ticket && ticket_join(visit->ticket))
         return await_reply(server, connection, visit);
     struct buffer body = { 0 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/gateway/dialects/dialect.h"
+#include "harness/gateway/glance.h"
 
 struct server_limits {
     unsigned connections;
@@ -27,6 +28,7 @@ int server_fd(const struct server *server);
 struct request {
     const struct dialect *dialect;
     struct buffer body;
+    struct glance glance;   /* at the body */
     struct api_error fault; /* why the body cannot be read; its status is 0 if it can */
     struct buffer betas;    /* every anthropic-beta header, joined by commas */
     bool is_retry;          /* so its SDK says */
@@ -35,8 +37,6 @@ struct request {
 /* Never waits; NULL if there is none. */
 struct request *server_take(struct server *server);
 bool request_is_abandoned(struct request *request);
-/* The response is to be a stream, so its headers and keep-alives may go ahead of it. */
-void request_will_stream(struct request *request);
 /* One of these two, once. They never wait, and return false if the client had gone. The first takes the bytes. */
 bool request_respond(struct request *request, struct buffer *bytes);
 bool request_fail(struct request *request, const struct api_error *error);

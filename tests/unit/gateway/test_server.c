@@ -1,4 +1,5 @@
 /* HTTP, its caps, and clients that leave or try again. */
+#include "base/clock.h"
 #include "tests/unit/gateway/fixture.h"
 
 #define STREAMED HELLO ",'stream':true"
@@ -42,8 +43,8 @@ TEST(a_stream_is_kept_alive_and_a_late_error_is_one_of_its_events)
     limits.keep_alive_ms = 5;
     BEGIN("anthropic", { .text = "Hello." });
     int client = post(MESSAGES, "{" STREAMED "}");
+    assert_contains(hear_until(client, "event: ping"), "text/event-stream"); /* even in line */
     take_admitted();
-    assert_contains(hear_until(client, "event: ping"), "text/event-stream");
     hear_until(client, "event: ping");
     ask();
     assert_true(exchange_deliver(exchange));
@@ -54,6 +55,13 @@ TEST(a_stream_is_kept_alive_and_a_late_error_is_one_of_its_events)
     hear_until(client, "event: ping");
     exchange_free(MOVE(exchange));
     assert_has(hear(client), "event: error\ndata: {'type':'error','error':{'type':'permission_error'");
+}
+
+TEST(only_the_request_itself_asks_for_a_stream)
+{
+    BEGIN("openai-chat", { .text = "Hello." });
+    assert_contains(converse(CHAT, "{'stream' :\n true," HELLO ",'user':'stream'}"), "data: [DONE]");
+    assert_lacks(converse(CHAT, "{'stream':true,'stream':false," HELLO ",'metadata':{'stream':true}}"), "data: ");
 }
 
 TEST(an_early_error_has_its_status_and_is_final)
@@ -161,6 +169,7 @@ TEST(connections_are_capped_and_only_idle_ones_time_out)
     send(third, "GET /models HTTP/1.1\r\n\r\n", 24, MSG_NOSIGNAL);
     assert_string_equal(hear(third), "");
     assert_string_equal(hear(idle), "");
+    clock_sleep_ms(200); /* so that the one that waits is well past that time too */
     ask();
     assert_true(exchange_deliver(exchange));
     assert_contains(hear(waiting), "Hello.");
@@ -189,6 +198,7 @@ int main(void)
         CASE(paths_may_have_the_version_or_not_and_a_query),
         CASE(what_needs_no_model_is_answered_without_the_owner),
         CASE(a_stream_is_kept_alive_and_a_late_error_is_one_of_its_events),
+        CASE(only_the_request_itself_asks_for_a_stream),
         CASE(an_early_error_has_its_status_and_is_final),
         CASE(a_reply_that_was_not_waited_for_goes_to_the_retry),
         CASE(a_request_that_was_abandoned_in_line_is_not_sent_but_its_refusal_is_told),
