@@ -1,9 +1,9 @@
 #include "harness/gateway/allowed.h"
 
 // clang-format off
-#define PROVIDER_TOOLS                                                                                             \
-    "web_search* web_fetch* x_search browser_search mcp code_interpreter code_execution* file_search image_generation " \
-    "programmatic_tool_calling openrouter:*"
+#define PROVIDER_TOOLS                                                                                \
+    "web_search* web_fetch* x_search browser_search mcp code_interpreter code_execution* file_search " \
+    "image_generation programmatic_tool_calling openrouter:*"
 
 /* A longer life has a price that picket does not know. */
 static const struct shape caching[] = {
@@ -83,8 +83,9 @@ const struct member allowed_in_chat[] = {
     WITHIN("tools", SHAPED, chat_tools),
     WITHIN("tool_choice", TEXT_OR,
            SHAPES({ "function custom", MEMBERS(NAMES("function custom", FLAT)) },
-                  { "allowed_tools", MEMBERS(WITHIN("allowed_tools", SHAPED,
-                                                    OBJECT(NAMES("mode", PLAIN), WITHIN("tools", SHAPED, chat_tools)))) },
+                  { "allowed_tools",
+                    MEMBERS(WITHIN("allowed_tools", SHAPED,
+                                   OBJECT(NAMES("mode", PLAIN), WITHIN("tools", SHAPED, chat_tools)))) },
                   { PROVIDER_TOOLS, NULL })),
     WITHIN("response_format", SHAPED,
            SHAPES({ "text json_object json_schema", MEMBERS(WITHIN("json_schema", SHAPED, described_by_schema)) })),

@@ -129,13 +129,12 @@ static ssize_t fill_stream(void *context, uint64_t position, char *out, size_t r
     return (ssize_t)length;
 }
 
-/* A stream's headers wait for its first keep-alive, so that an error that comes sooner has a status of its own. */
-static enum MHD_Result await_reply(const struct server *server, struct MHD_Connection *connection, struct visit *visit)
+/* A stream's headers wait for its first keep-alive, so that an error that comes sooner has a status of its own.
+ * The library cannot time a connection out during the wait, and starts its clock anew with the response. */
+static enum MHD_Result await_reply(struct MHD_Connection *connection, struct visit *visit)
 {
     struct ticket *ticket = visit->ticket;
-    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     enum waiting outcome = ticket_wait(ticket);
-    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, server->limits.idle_seconds);
     if (outcome == WAIT_ABANDONED)
         return MHD_NO;
     if (outcome == WAIT_ANSWERED)
@@ -153,7 +152,7 @@ static enum MHD_Result finish_request(const struct server *server, struct MHD_Co
     if (visit->ticket)
         visit->ticket->request.glance = glance_at(span_of_buffer(&visit->ticket->request.body));
     if (visit->ticket && ticket_join(visit->ticket))
-        return await_reply(server, connection, visit);
+        return await_reply(connection, visit);
     struct buffer body = { 0 };
     int status = busy.status;
     if (visit->destination.purpose == ASKS_REPLY)

@@ -159,7 +159,7 @@ TEST(connections_are_capped_and_only_idle_ones_time_out)
 {
     limits.connections = 2;
     limits.idle_seconds = 1;
-    BEGIN("openai-chat", { .text = "Hello." });
+    BEGIN("openai-chat", { .text = test_format("%sHello.", repeated(' ', 500000)) }); /* more than one write */
     int waiting = post(CHAT, "{" HELLO "}");
     take_admitted();
     int idle = dial();
