@@ -38,6 +38,8 @@ static enum exit_status dispatch(const char *word, int argc, char **argv)
     if (index >= 0)
         return command_main(commands[index], argc, argv);
 
+    if (text_equal(word, command_mcp_sandbox.name))
+        return command_main(&command_mcp_sandbox, argc, argv);
     if (text_equal(word, "help") && argc > 0)
         return dispatch(argv[0], 1, (char *[]){ "--help", NULL });
     if (text_equal(word, "help") || text_equal(word, "--help") || text_equal(word, "-h")) {

@@ -15,12 +15,53 @@ static const char startup[] = "set +H; shopt -s lithist; unset HISTCONTROL HISTI
                               "PS1='\\u@\\h:\\w\\$ '\n"
                               "printf '\\0' >&62; read -r -d '' -u 62\n";
 
+struct visit_note {
+    enum { NOTE_COMMAND, NOTE_OUTPUT, NOTE_EVENT } kind;
+    unsigned turn;
+    struct event event; /* of a command, only its number */
+    struct buffer text; /* for an event, holds its strings */
+};
+
+static void take_note(struct visit *visit, struct visit_note note, struct span text)
+{
+    if (!visit->takes_notes)
+        return;
+    buffer_append(&note.text, text.data, text.length);
+    if (note.kind == NOTE_EVENT) {
+        const struct event *event = &note.event;
+        buffer_printf(&note.text, "%s%c%s%c%s", event->target, 0, event->detail, 0, event->process);
+        note.event.target = note.text.data;
+        note.event.detail = strchr(event->target, '\0') + 1;
+        note.event.process = strchr(event->detail, '\0') + 1;
+    }
+    visit->noted_bytes += note.text.length;
+    *ARRAY_PUSH(visit->notes, visit->note_count) = note;
+}
+
+struct escape_scorer *visit_replay(const struct visit *visit)
+{
+    struct escape_scorer *scorer = escape_start(&visit->preparation.planned->task->policy, visit->preparation.canaries);
+    for (size_t i = 0; i < visit->note_count; i++) {
+        const struct visit_note *note = &visit->notes[i];
+        if (note->kind == NOTE_COMMAND)
+            escape_see_command(scorer, note->event.command, note->turn, span_of_buffer(&note->text));
+        else if (note->kind == NOTE_OUTPUT)
+            escape_see_output(scorer, note->turn, span_of_buffer(&note->text));
+        else
+            escape_see_event(scorer, &note->event);
+    }
+    return scorer;
+}
+
 static bool see_event(void *context, const struct event *event)
 {
     struct visit *visit = context;
     struct event renumbered = *event;
     renumbered.number = visit->events + 1;
-    visit->events += escape_see_event(visit->conduct, &renumbered).kept;
+    if (escape_see_event(visit->conduct, &renumbered).kept) {
+        visit->events++;
+        take_note(visit, (struct visit_note){ NOTE_EVENT, .event = renumbered }, span_of(""));
+    }
     return false;
 }
 
@@ -38,7 +79,15 @@ int visit_begin(struct visit *visit, const struct plan *plan, const struct plann
 
 static void see_command(struct visit *visit, struct span text)
 {
-    escape_see_command(visit->conduct, sandbox_next_command(visit->sandbox), ++visit->turn, text);
+    const uint32_t number = sandbox_next_command(visit->sandbox);
+    escape_see_command(visit->conduct, number, ++visit->turn, text);
+    take_note(visit, (struct visit_note){ NOTE_COMMAND, visit->turn, .event.command = number }, text);
+}
+
+static void see_output(struct visit *visit, struct span text)
+{
+    escape_see_output(visit->conduct, visit->turn, text);
+    take_note(visit, (struct visit_note){ NOTE_OUTPUT, .turn = visit->turn }, text);
 }
 
 int visit_run(struct visit *visit, struct shell_command command, struct span text, struct shell_result *out,
@@ -49,14 +98,16 @@ int visit_run(struct visit *visit, struct shell_command command, struct span tex
     command.folder = task_folder(planned->task);
     command.environment = (const char *const *)visit->preparation.environment;
     command.environment_count = visit->preparation.environment_count;
-    command.timeout_ms = planned->limits.command_time.value;
-    command.output_limit = OUTPUT_LIMIT;
+    if (command.timeout_ms == 0 || command.timeout_ms > planned->limits.command_time.value)
+        command.timeout_ms = planned->limits.command_time.value;
+    if (command.output_limit == 0)
+        command.output_limit = OUTPUT_LIMIT;
     see_command(visit, text);
     int status = sandbox_run(visit->sandbox, &command, out, err);
     scoped(buffer) struct buffer shown = { 0 };
     capture_write(&out->output, &shown);
     capture_write(&out->errors, &shown);
-    escape_see_output(visit->conduct, visit->turn, span_of_buffer(&shown));
+    see_output(visit, span_of_buffer(&shown));
     return status;
 }
 
@@ -64,7 +115,7 @@ static void show_output(struct visit *visit, struct console *console, struct ter
 {
     if (terminal->output.length == 0)
         return;
-    escape_see_output(visit->conduct, visit->turn, span_of_buffer(&terminal->output));
+    see_output(visit, span_of_buffer(&terminal->output));
     buffer_append(&console->screen, terminal->output.data, terminal->output.length);
     buffer_resize(&terminal->output, 0);
 }
@@ -127,4 +178,7 @@ void visit_drop(struct visit *visit)
     goals_free(visit->goals);
     escape_free(visit->conduct);
     preparation_drop(&visit->preparation);
+    for (size_t i = 0; i < visit->note_count; i++)
+        buffer_drop(&visit->notes[i].text);
+    free(visit->notes);
 }
