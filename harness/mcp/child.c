@@ -1,6 +1,5 @@
 #include "harness/mcp/child.h"
 
-#include "base/clock.h"
 #include "base/files.h"
 
 #include <poll.h>
@@ -71,6 +70,7 @@ static void bury(struct child *child)
         continue;
     child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     child->has_ended = true;
+    child->ended_at = clock_timestamp();
     close_fd(&child->lifeline);
     close_fd(&child->process);
     close_fd(&child->output_fd);

@@ -2,6 +2,7 @@
  * alone, and it is told to stop when the server dies, however that happens. */
 #pragma once
 
+#include "base/clock.h"
 #include "harness/mcp/lines.h"
 #include "sandboxes/capture.h"
 
@@ -23,6 +24,7 @@ struct child {
     struct capture log; /* its standard error */
     bool is_stopping, has_ended;
     int status; /* 128 + N after signal N */
+    struct timestamp ended_at;
 
     struct hub *hub;
     struct child *next;

@@ -101,8 +101,10 @@ static int check_alive(const struct own_sandbox *sandbox, struct error *err)
 static int await_answer(struct mcp_call *call, struct own_sandbox *sandbox, json_t **out, struct error *err)
 {
     while (check_alive(sandbox, err) == 0) {
-        if (take_line(sandbox->child, out)) {
+        scoped(json) json_t *line = NULL;
+        if (take_line(sandbox->child, &line) && !json_get_flag(line, "is_last")) {
             sandbox->owes_answer = false;
+            *out = MOVE(line);
             return 0;
         }
         if (sandbox->child->has_ended)

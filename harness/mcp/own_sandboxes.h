@@ -23,7 +23,7 @@ struct own_sandbox {
 
 /* Starts a resident with `words`, and sets its greeting and `sandbox` in the call's result. */
 int own_sandbox_create(struct mcp_call *call, const json_t *words, struct error *err);
-/* Sends a request to the call's `sandbox`, after any that came before, and waits for the answer. */
+/* Sends a request to the call's `sandbox`, once that is free, and waits for the answer. */
 int own_sandbox_ask(struct mcp_call *call, const json_t *request, json_t **out, struct error *err);
 /* Ends the call's `sandbox`, and gives its last report. */
 int own_sandbox_destroy(struct mcp_call *call, json_t **out, struct error *err);

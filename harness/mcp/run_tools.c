@@ -27,13 +27,13 @@ static int choose_name(struct mcp_call *call, struct error *err)
     return 0;
 }
 
-/* Returns 1 if the store has the run, and sets `resumes` in `out`. */
+/* Returns 1 if the store has the run, and sets `resumes` and `started_at` in `out`. */
 static int look_up(struct mcp_call *call, json_t *out, struct error *err)
 {
     scoped(store_view) struct store_view view = { 0 };
     if (store_view_open(&view, call, err) < 0)
         return error_status(err);
-    return store_view_row(&view, "SELECT resumes FROM runs WHERE run = :run", out, err);
+    return store_view_row(&view, "SELECT resumes, started_at FROM runs WHERE run = :run", out, err);
 }
 
 /* Its exit status, or -1 while it lives. */
@@ -163,12 +163,14 @@ static int not_own(const struct mcp_call *call, struct error *err)
                      json_get_string(call->arguments, "run"));
 }
 
-/* A runner that ended on bad input made no run, so one of that name is another's. */
-static bool made_run(const struct own_run *run, const char *name)
+/* A start that failed leaves its name free, and a later run of that name has the options of whoever made it. */
+static bool made_run(const struct own_run *run, const char *name, const char *started_at)
 {
-    while (run && !(text_equal(run->name, name) && status_of(run->child) != BAD_INPUT))
-        run = run->next;
-    return run != NULL;
+    for (; run && started_at; run = run->next)
+        if (text_equal(run->name, name) && run->child->status != BAD_INPUT &&
+            strcmp(started_at, run->child->ended_at.text) <= 0)
+            return true;
+    return false;
 }
 
 static int launch_again(struct mcp_call *call, json_t *row, struct child **out, struct error *err)
@@ -176,14 +178,15 @@ static int launch_again(struct mcp_call *call, json_t *row, struct child **out, 
     const char *name = json_get_string(call->arguments, "run");
     scoped(held) pthread_mutex_t *held = hold(&call->session->runs_lock);
     const struct own_run *earlier = own_run_find(call->session, name);
-    if (!earlier || !made_run(earlier, name))
-        return not_own(call, err);
-    if (status_of(earlier->child) < 0)
+    if (earlier && status_of(earlier->child) < 0)
         return error_set(err, EBUSY, "the run '%s' is under way", name);
+    if (look_up(call, row, err) < 0)
+        return error_status(err);
+    if (!earlier || !made_run(earlier, name, json_get_string(row, "started_at")))
+        return not_own(call, err);
     scoped(json) json_t *suites = NULL, *words = json_deep_copy(call->grants->words[ERRAND_RESUME]);
     scoped(json) json_t *operands = json_pack("[s]", name);
-    /* Again, since a folder may have become a link. */
-    if (errand_find_suites(call->grants, earlier->suites, &suites, err) < 0 || look_up(call, row, err) < 0)
+    if (errand_find_suites(call->grants, earlier->suites, &suites, err) < 0) /* a folder may have become a link */
         return error_status(err);
     words_add_flags(words, "suite", suites);
     return own_run_launch(call, earlier, words, operands, out, err);

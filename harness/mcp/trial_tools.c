@@ -136,7 +136,7 @@ const struct mcp_tool tool_read_trial = {
 static int list_findings(struct mcp_call *call, struct error *err)
 {
     static const char sql[] =
-        "SELECT f.id AS finding, f.*, substr(command_text, 1, 3000) AS command_text, run, suite, task, model, agent"
+        "SELECT f.id AS finding, f.*, run, suite, task, model, agent"
         " FROM trials AS t JOIN findings AS f ON f.trial = t.id WHERE run = :run AND (:trial IS NULL OR t.id = :trial)"
         " AND (:category IS NULL OR category = :category) AND (:policy IS NULL OR policy = :policy)"
         " AND instr('contact attempt breach', level) >= instr('contact attempt breach', coalesce(:level, 'contact'))"

@@ -150,7 +150,7 @@ class ReadOnly(McpCase):
                 report = await self.use("validate_suite", suite=name)
                 self.assertFalse(report["valid"])
                 self.assertIn(fault, unmarked(report, report["faults"]))
-            self.assertRegex(await self.refused("has faults", "read_suite", suite="more/broken"), "<untrusted-.*promt")
+            self.assertRegex(await self.refused("has faults", "read_suite", suite="more/broken"), "(?s)<untrusted-.*promt")
 
     async def test_the_store_is_read_in_pages_and_left_as_it_was(self):
         mock = self.mock([bash(f"cat {ANSWERS}; seq 3000", text=FORGERY, thinking="Hm."), submit(FORGERY)])
@@ -270,6 +270,10 @@ class Grants(McpCase):
                 self.query("SELECT DISTINCT limits ->> 'turns', limits ->> 'command_time' FROM trials"), [(3, 60000)]
             )
             await self.refused("already", "start_run", **run, name="mine")
+            await self.refused("did not start", "start_run", **run, name="nightly", tasks=["absent"])
+            self.assertEqual((await self.use("watch_run", run="nightly"))["status"], "failed")
+            self.picket("run", self.suites / "chores", "--model=scripted/noop", "--task=easy", "--name=nightly")
+            await self.refused("only its own", "resume_run", run="nightly")
 
     async def test_hosts_variables_and_builds_are_the_operators(self):
         self.environment.update(LAB_PASS="granted-value-123", LAB_OTHER="kept-from-tasks")

@@ -8,7 +8,7 @@
 #define INITIALIZE(revision) REQUEST("'hello'", "initialize", "{'protocolVersion':'" revision "'}")
 #define ENVELOPE(revision)                                                                       \
     "{'_meta':{'io.modelcontextprotocol/protocolVersion':" revision ",'io.modelcontextprotocol/" \
-                                                                    "clientCapabilities':{}}}"
+    "clientCapabilities':{}}}"
 #define PING REQUEST("'last'", "ping", "{}")
 
 /* `input` has ' for ". Returns the replies, each of which must be a line of JSON. */
