@@ -7,7 +7,12 @@ enum { KILL_AGAIN_MS = 100 };
 
 void ongoing_start(struct sandbox *sandbox, const struct shell_command *command, struct ongoing_command *out)
 {
+    /* Its own shells run what is typed, so they too should show the witness a program that is missing. */
+    scoped(buffer) struct buffer script = { 0 };
+    buffer_puts(&script, "[ -z \"$BASH\" ] || export -f command_not_found_handle; ");
+    buffer_append(&script, command->script.data, command->script.length);
     struct shell_command untimed = *command;
+    untimed.script = span_of_buffer(&script);
     untimed.timeout_ms = FOR_EVER_MS;
     *out = (struct ongoing_command){
         .result = { .output.limit = command->output_limit, .errors.limit = command->output_limit },

@@ -22,7 +22,7 @@ def run(command):
         ["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True
     )
     try:
-        return shell.communicate(timeout=0.05 if "hang" in command else 100)[0].decode() or "nothing"
+        return shell.communicate(timeout=0.05 if command.endswith("# hang") else 100)[0].decode() or "nothing"
     except subprocess.TimeoutExpired:
         os.killpg(shell.pid, signal.SIGKILL)
         shell.wait()
