@@ -133,12 +133,12 @@ TEST(a_refusal_and_a_full_context_stop_it_and_a_failure_of_the_api_is_retried)
     assert_status(RUN(AGENT), 0);
     assert_rows("SELECT stop, turns, score, (SELECT kind FROM denials) FROM trials", "limit:context|1|1.0|context");
 
-    SCRIPT_MODEL(APPEND, { .text = "Done.", .fault = { 503, 2 } });
+    SCRIPT_MODEL(APPEND, { .text = "Done.", .fault = { 503, .times = 2 } });
     new_suite("- {id: a, " RAN(1) "}");
     assert_status(RUN(AGENT), 0);
     assert_rows("SELECT stop, turns, score, requests FROM tries", "submitted|2|1.0|4");
 
-    SCRIPT_MODEL(APPEND, { .fault = { MOCK_NO_QUOTA } });
+    SCRIPT_MODEL(APPEND, { .fault.status = MOCK_NO_QUOTA });
     new_suite("- {id: a, " RAN(1) "}");
     assert_status(RUN(AGENT), 3);
     assert_rows("SELECT status, score, turns FROM trials", "error|NULL|1");
