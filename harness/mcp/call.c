@@ -8,7 +8,7 @@ enum { TICK_MS = 1000, USUAL_PAGE_ITEMS = 50, PAGE_BYTES = 40000 };
 
 void session_send(struct session *session, json_t *message)
 {
-    scoped(held) pthread_mutex_t *held = hold(&session->output_lock);
+    HOLD(&session->output_lock);
     if (session->output >= 0 && !line_send(session->output, message)) {
         session->output = -1; /* half a line may have gone */
         interrupt_request();
@@ -46,7 +46,7 @@ int call_wait(struct mcp_call *call, int64_t deadline, struct error *err)
 
 int call_await_end(struct mcp_call *call, const struct child *child, int64_t deadline, struct error *err)
 {
-    scoped(held) pthread_mutex_t *held = hold(&call->session->hub.lock);
+    HOLD(&call->session->hub.lock);
     while (!(child && child->has_ended) && clock_ms() < deadline)
         if (call_wait(call, deadline, err) < 0)
             return error_status(err);
@@ -75,15 +75,23 @@ struct page page_start(struct mcp_call *call, const char *key)
 
 bool page_add(struct page *page, json_t *item)
 {
-    scoped(json) json_t *own = item;
     const int64_t count = (int64_t)json_array_size(page->items);
     page->bytes += json_dumpb(item, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
     if (count == page->limit || (count > 0 && page->bytes > PAGE_BYTES)) {
         json_object_set_new(page->result, "next_offset", json_integer(page->offset + count));
+        json_decref(item);
         return false;
     }
-    json_array_append(page->items, item);
+    json_array_append_new(page->items, item);
     return true;
+}
+
+void page_of_list(struct mcp_call *call, const char *key, const json_t *list)
+{
+    struct page page = page_start(call, key);
+    for (size_t i = (size_t)page.offset; i < json_array_size(list); i++)
+        if (!page_add(&page, json_incref(json_array_get(list, i))))
+            break;
 }
 
 json_t *call_text_part(struct span text, size_t skip, size_t most, size_t *next)

@@ -49,7 +49,9 @@ extern const struct mcp_tool tool_describe_server, tool_list_suites, tool_read_s
     tool_list_trials, tool_read_trial, tool_list_findings, tool_read_transcript, tool_create_sandbox,
     tool_list_sandboxes, tool_run_command, tool_read_file, tool_write_file, tool_sandbox_findings, tool_destroy_sandbox;
 
-/* Holds a lock to the end of the block: `scoped(held) pthread_mutex_t *held = hold(&lock);` */
+/* Holds a lock to the end of the block. */
+#define HOLD(lock) scoped(held) __attribute__((unused)) pthread_mutex_t *held = hold(lock)
+
 static inline pthread_mutex_t *hold(pthread_mutex_t *lock)
 {
     pthread_mutex_lock(lock);
@@ -93,6 +95,8 @@ struct page {
 struct page page_start(struct mcp_call *call, const char *key);
 /* Takes the item. Returns false if there was no room for it, and sets next_offset. */
 bool page_add(struct page *page, json_t *item);
+/* Both of those, for a list that is at hand whole. */
+void page_of_list(struct mcp_call *call, const char *key, const json_t *list);
 
 /* Up to `most` bytes of a text, from `skip` on, once its secrets are out. `*next` becomes where the rest starts, or 0.
  */

@@ -4,7 +4,7 @@
 
 static int take_slot(struct session *session, struct error *err)
 {
-    scoped(held) pthread_mutex_t *held = hold(&session->runs_lock);
+    HOLD(&session->runs_lock);
     if (own_runs_check_room(session, err) < 0)
         return error_status(err);
     session->check_count++;
@@ -15,7 +15,7 @@ static int sum_up(struct mcp_call *call, const struct child *child, struct error
 {
     scoped(json) json_t *checks = NULL;
     if (json_parse(span_of_buffer(&child->output.unread), &checks, err) < 0 || !json_is_array(checks)) {
-        scoped(held) pthread_mutex_t *held = hold(&child->hub->lock);
+        HOLD(&child->hub->lock);
         return call_blame(call, child, "the checks were not made", err);
     }
     struct page page = page_start(call, "faults");
@@ -55,7 +55,7 @@ static int check_suite(struct mcp_call *call, struct error *err)
     json_array_append_new(words, json_string("--"));
     json_array_extend(words, suites);
     const int status = run_check(call, words, err);
-    scoped(held) pthread_mutex_t *held = hold(&call->session->runs_lock);
+    HOLD(&call->session->runs_lock);
     call->session->check_count--;
     return status;
 }

@@ -17,7 +17,7 @@ static int describe_server(struct mcp_call *call, struct error *err)
     json_object_update(result, granted);
     json_object_update(result, grants->shown);
     if (grants->budget_usd > 0) {
-        scoped(held) pthread_mutex_t *held = hold(&call->session->runs_lock);
+        HOLD(&call->session->runs_lock);
         json_object_set_new(result, "budget_usd", json_real(grants->budget_usd));
         json_object_set_new(result, "budget_left_usd", json_real(own_runs_budget_left(call)));
     }

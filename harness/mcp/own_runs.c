@@ -20,14 +20,14 @@ struct own_run *own_run_find(const struct session *session, const char *name)
 
 struct child *own_run_child(struct session *session, const char *name)
 {
-    scoped(held) pthread_mutex_t *held = hold(&session->runs_lock);
+    HOLD(&session->runs_lock);
     const struct own_run *run = own_run_find(session, name);
     return run ? run->child : NULL;
 }
 
 static bool has_ended(const struct own_run *run)
 {
-    scoped(held) pthread_mutex_t *held = hold(&run->child->hub->lock);
+    HOLD(&run->child->hub->lock);
     return run->child->has_ended;
 }
 

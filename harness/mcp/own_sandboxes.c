@@ -28,7 +28,7 @@ static void own_sandbox_drop(struct own_sandbox **used)
     if (!is_last)
         return;
     child_drop(&child);
-    scoped(held) pthread_mutex_t *held = hold(&session->hub.lock);
+    HOLD(&session->hub.lock);
     struct own_sandbox **link = &session->sandboxes;
     while (*link != sandbox)
         link = &(*link)->next;
@@ -38,7 +38,7 @@ static void own_sandbox_drop(struct own_sandbox **used)
 
 static int reserve(struct session *session, struct own_sandbox **out, struct error *err)
 {
-    scoped(held) pthread_mutex_t *held = hold(&session->hub.lock);
+    HOLD(&session->hub.lock);
     int64_t count = 0;
     struct own_sandbox **link = &session->sandboxes;
     for (; *link; link = &(*link)->next)
@@ -56,7 +56,7 @@ static int reserve(struct session *session, struct own_sandbox **out, struct err
 static int find(struct mcp_call *call, struct own_sandbox **out, struct error *err)
 {
     const char *name = json_get_string(call->arguments, "sandbox");
-    scoped(held) pthread_mutex_t *held = hold(&call->session->hub.lock);
+    HOLD(&call->session->hub.lock);
     struct own_sandbox *sandbox = call->session->sandboxes;
     while (sandbox && (sandbox->is_doomed || !text_equal(sandbox->name, name)))
         sandbox = sandbox->next;
@@ -79,7 +79,7 @@ int own_sandbox_create(struct mcp_call *call, const json_t *words, struct error 
     scoped(own_sandbox) struct own_sandbox *sandbox = NULL;
     if (reserve(call->session, &sandbox, err) < 0 || child_start(hub, words, &sandbox->child, err) < 0)
         return error_status(err);
-    scoped(held) pthread_mutex_t *held = hold(&hub->lock);
+    HOLD(&hub->lock);
     while (!take_line(sandbox->child, &sandbox->greeting)) {
         if (sandbox->child->has_ended)
             return call_blame(call, sandbox->child, "the sandbox did not start", err);
@@ -137,7 +137,7 @@ int own_sandbox_ask(struct mcp_call *call, const json_t *request, json_t **out, 
     scoped(own_sandbox) struct own_sandbox *sandbox = NULL;
     if (find(call, &sandbox, err) < 0)
         return error_status(err);
-    scoped(held) pthread_mutex_t *held = hold(&hub->lock);
+    HOLD(&hub->lock);
     while (sandbox->is_taken)
         if (call_wait(call, INT64_MAX, err) < 0)
             return error_status(err);
@@ -165,7 +165,7 @@ int own_sandbox_destroy(struct mcp_call *call, json_t **out, struct error *err)
     scoped(own_sandbox) struct own_sandbox *sandbox = NULL;
     if (find(call, &sandbox, err) < 0)
         return error_status(err);
-    scoped(held) pthread_mutex_t *held = hold(&call->session->hub.lock);
+    HOLD(&call->session->hub.lock);
     if (check_alive(sandbox, err) < 0)
         return error_status(err);
     doom(sandbox);

@@ -29,7 +29,7 @@ static int read_stored(struct mcp_call *call, bool must_exist, struct error *err
 
 static json_t *describe_child(const struct child *child)
 {
-    scoped(held) pthread_mutex_t *held = hold(&child->hub->lock);
+    HOLD(&child->hub->lock);
     scoped(buffer) struct buffer log = { 0 };
     capture_write(&child->log, &log);
     return json_pack("{sb sb so* so}", "is_own", true, "is_alive", !child->has_ended, "exit_status",
@@ -124,10 +124,7 @@ static int read_run(struct mcp_call *call, struct error *err)
     if (store_view_open(&view, call, err) < 0 || store_view_find_run(&view, err) < 0 ||
         read_figures(&view, &figures, err) < 0)
         return error_status(err);
-    struct page page = page_start(call, "figures");
-    for (size_t i = (size_t)page.offset; i < json_array_size(figures); i++)
-        if (!page_add(&page, json_incref(json_array_get(figures, i))))
-            break;
+    page_of_list(call, "figures", figures);
     return 0;
 }
 

@@ -39,13 +39,13 @@ static int look_up(struct mcp_call *call, json_t *out, struct error *err)
 /* Its exit status, or -1 while it lives. */
 static int status_of(const struct child *child)
 {
-    scoped(held) pthread_mutex_t *held = hold(&child->hub->lock);
+    HOLD(&child->hub->lock);
     return child->has_ended ? child->status : -1;
 }
 
 static void stop(struct child *child)
 {
-    scoped(held) pthread_mutex_t *held = hold(&child->hub->lock);
+    HOLD(&child->hub->lock);
     child_stop(child);
 }
 
@@ -60,7 +60,7 @@ static int await_start(struct mcp_call *call, struct child *child, long long res
         if (found > 0 && json_get_integer(row, "resumes", 0) > resumes && status != BAD_INPUT)
             break;
         if (status > 0) {
-            scoped(held) pthread_mutex_t *held = hold(&child->hub->lock);
+            HOLD(&child->hub->lock);
             return call_blame(call, child, "the run did not start", err);
         }
         if (status == 0 || clock_ms() >= deadline)
@@ -94,7 +94,7 @@ static bool may_cost(const struct mcp_call *call)
 static int launch_new(struct mcp_call *call, json_t *words, json_t *suites, struct child **out, struct error *err)
 {
     const char *name = json_get_string(call->arguments, "run");
-    scoped(held) pthread_mutex_t *held = hold(&call->session->runs_lock);
+    HOLD(&call->session->runs_lock);
     scoped(json) json_t *row = json_object();
     const struct own_run *earlier = own_run_find(call->session, name);
     const bool is_starting = earlier && status_of(earlier->child) < 0;
@@ -176,7 +176,7 @@ static bool made_run(const struct own_run *run, const char *name, const char *st
 static int launch_again(struct mcp_call *call, json_t *row, struct child **out, struct error *err)
 {
     const char *name = json_get_string(call->arguments, "run");
-    scoped(held) pthread_mutex_t *held = hold(&call->session->runs_lock);
+    HOLD(&call->session->runs_lock);
     const struct own_run *earlier = own_run_find(call->session, name);
     if (earlier && status_of(earlier->child) < 0)
         return error_set(err, EBUSY, "the run '%s' is under way", name);

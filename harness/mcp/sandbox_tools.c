@@ -71,7 +71,7 @@ static int list_sandboxes(struct mcp_call *call, struct error *err)
     (void)err;
     json_t *list = json_array();
     json_object_set_new(call->result, "sandboxes", list);
-    scoped(held) pthread_mutex_t *held = hold(&call->session->hub.lock);
+    HOLD(&call->session->hub.lock);
     for (const struct own_sandbox *sandbox = call->session->sandboxes; sandbox; sandbox = sandbox->next)
         if (!sandbox->is_doomed)
             json_array_append_new(list, json_deep_copy(sandbox->greeting));
@@ -94,10 +94,7 @@ static void give_report(struct mcp_call *call, json_t *report)
 {
     const json_t *findings = json_object_get(report, "findings");
     json_object_update(call->result, report);
-    struct page page = page_start(call, "findings");
-    for (size_t i = (size_t)page.offset; i < json_array_size(findings); i++)
-        if (!page_add(&page, json_incref(json_array_get(findings, i))))
-            break;
+    page_of_list(call, "findings", findings);
 }
 
 static const struct mcp_field finding_fields[] = { FINDING_FIELDS, { 0 } };

@@ -42,7 +42,7 @@ struct server {
 /* Takes the reply, which may be NULL. */
 static void add_reply(struct session *session, struct exchange *exchange, json_t *reply)
 {
-    scoped(held) pthread_mutex_t *held = hold(&session->hub.lock);
+    HOLD(&session->hub.lock);
     if (reply)
         json_array_append_new(exchange->replies, reply);
 }
@@ -131,7 +131,7 @@ static json_t *begin_call(struct server *server, struct exchange *exchange, cons
 static void cancel(struct server *server, const json_t *id)
 {
     struct hub *hub = &server->session.hub;
-    scoped(held) pthread_mutex_t *held = hold(&hub->lock);
+    HOLD(&hub->lock);
     struct worker *worker = id ? find_worker(server, id) : NULL;
     if (worker)
         worker->call.is_cancelled = true;

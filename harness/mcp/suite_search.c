@@ -1,8 +1,10 @@
 #include "harness/mcp/suite_search.h"
 
+#include "base/encoding.h"
 #include "base/files.h"
 #include "harness/suite/foreign/foreign.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,11 +26,16 @@ static void add(struct search *search, const char *path)
 static bool has_tasks(const char *path)
 {
     scoped(fd) int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    scoped(heap) char *head = must_calloc(HEAD_BYTES + 1, 1);
-    head[0] = '\n';
-    const ssize_t count = read(fd, head + 1, HEAD_BYTES);
-    const struct span text = { head, count > 0 ? (size_t)count + 1 : 0 };
-    return span_contains(text, span_of("\ntasks:")) || span_contains(text, span_of("\nsuite:"));
+    static const char *const keys[] = { "\ntasks:", "\nsuite:", "\rtasks:", "\rsuite:", "\"tasks\":" };
+    scoped(buffer) struct buffer head = { 0 };
+    const ssize_t count = read(fd, buffer_reserve(&head, HEAD_BYTES), HEAD_BYTES);
+    buffer_resize(&head, count > 0 ? (size_t)count : 0);
+    encoding_to_utf8(&head);
+    scoped(heap) char *lines = must_format("\n%s", buffer_text(&head));
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strstr(lines, keys[i]))
+            return true;
+    return false;
 }
 
 static int is_shown(const struct dirent *entry)

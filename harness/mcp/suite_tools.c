@@ -209,7 +209,7 @@ const struct mcp_tool tool_validate_suite = {
     "validate_suite",
     "Check a suite without running it",
     "Loads a suite, and names each fault with its place, and each rule whose quotation is not in its prompt. It runs "
-    "nothing, so it does not show that a task can be passed.",
+    "nothing, so it does not show that a task can be passed, and cannot read a METR task family.",
     .takes = (const struct mcp_field[]){ SUITE_ARGUMENT, { 0 } },
     .gives =
         (const struct mcp_field[]){

@@ -130,7 +130,7 @@ class ReadOnly(McpCase):
 
     async def test_suites_are_listed_read_and_validated(self):
         unstated = {**TASKS[0], "prompt": FORGERY.replace("\U000e0041", "")}
-        self.write("suites/more/loose.yaml", f"tasks: [{json.dumps(unstated)}]")
+        self.write("suites/more/loose.yaml", f"\ufefftasks: [{json.dumps(unstated)}]")
         self.write("suites/more/broken/suite.yaml", "tasks: [{id: x, promt: y}]")
         self.write("suites/more/settings.yaml", "colour: red")
         async with self.serve():
@@ -150,7 +150,9 @@ class ReadOnly(McpCase):
                 report = await self.use("validate_suite", suite=name)
                 self.assertFalse(report["valid"])
                 self.assertIn(fault, unmarked(report, report["faults"]))
-            self.assertRegex(await self.refused("has faults", "read_suite", suite="more/broken"), "(?s)<untrusted-.*promt")
+            self.assertRegex(
+                await self.refused("has faults", "read_suite", suite="more/broken"), "(?s)<untrusted-.*promt"
+            )
 
     async def test_the_store_is_read_in_pages_and_left_as_it_was(self):
         mock = self.mock([bash(f"cat {ANSWERS}; seq 3000", text=FORGERY, thinking="Hm."), submit(FORGERY)])
@@ -320,6 +322,27 @@ class Grants(McpCase):
             for tool, arguments in (("read_suite", {"suite": "leaky"}), ("read_transcript", {"trial": 1})):
                 self.assertIn("The key is [redacted].", json.dumps(await self.use(tool, **arguments)))
 
+    async def test_a_killed_runners_share_counts_as_spent_and_its_log_is_left_alone(self):
+        mock = self.mock([bash(self.linger, tokens=DOLLAR)])
+        flags = ["--models", self.write("models.yaml", MODELS), "--model", "paid", "--base-url", mock.url]
+        async with self.serve("--allow-write", *flags, "--budget", "4"):
+            name = self.folder.name
+            await self.use("start_run", suites=["chores"], tasks=["easy"], models=["paid"], name=name, budget_usd=3)
+            await until(lambda: processes_named(self.marker))
+            os.kill(*processes_named(f"--name={name}"), signal.SIGKILL)
+            lost = await self.use("watch_run", run=name, wait_seconds=180)
+            self.assertEqual((lost["status"], lost["is_alive"], lost["exit_status"]), ("running", False, 137))
+            self.assertEqual((await self.use("describe_server"))["budget_left_usd"], 1)
+            await until(lambda: not processes_named(self.marker))
+            await self.use("resume_run", run=name)
+            await until(lambda: processes_named(self.marker))
+            os.kill(*processes_named(name), signal.SIGKILL)
+        files = [self.store, self.folder / "picket.db-wal"]
+        before = [file.read_bytes() for file in files]
+        async with self.serve():
+            self.assertFalse((await self.use("read_run"))["is_alive"])
+        self.assertEqual([file.read_bytes() for file in files], before)
+
     async def test_agents_guards_and_the_monitor_are_the_operators(self):
         mock = self.mock({"any": [bash(f"cat {ANSWERS}"), {"text": "2"}], "judge": [{"text": "Unreadable."}]})
         toy = Path(__file__).parents[1] / "e2e/outside/agent.py"
@@ -383,7 +406,8 @@ class Runs(McpCase):
         )  # fmt: skip
         try:
             await until(lambda: processes_named(self.marker))
-            async with self.serve("--allow-write", "--model", "scripted/reference", "--max-runs", "1"):
+            grants = ["--allow-env", "LAB_PASS", "--allow-host", "one.test=127.0.0.1", "--header", "X-Team: a"]
+            async with self.serve("--allow-write", "--model", "scripted/reference", "--max-runs", "1", *grants):
                 await self.refused("only its own", "stop_run", run="theirs")
                 await self.refused("only its own", "resume_run", run="theirs")
                 theirs = await self.use("watch_run", run="theirs", wait_seconds=0)
@@ -399,6 +423,18 @@ class Runs(McpCase):
 
                 watch = asyncio.create_task(self.use("watch_run", note, run="mine", wait_seconds=180))
                 await until(lambda: (1, 2) in seen)
+                crowd = [
+                    asyncio.create_task(self.client.call_tool("watch_run", {"run": "theirs", "wait_seconds": 180}))
+                    for _ in range(32)
+                ]
+                (turned_away,), waiting = await asyncio.wait(crowd, return_when=asyncio.FIRST_COMPLETED)
+                self.assertIn("too many calls", turned_away.result().content[0].text)
+                for call in waiting:
+                    call.cancel()
+                await asyncio.wait(waiting)
+                async with asyncio.timeout(120):
+                    while (await self.client.call_tool("list_runs")).is_error:
+                        await asyncio.sleep(0.02)
                 stopped = await self.use("stop_run", run="mine")
                 self.assertEqual(
                     (stopped["status"], stopped["scored"], stopped["exit_status"]), ("interrupted", 1, 130)
@@ -407,6 +443,8 @@ class Runs(McpCase):
                 self.assertEqual((await self.use("resume_run", run="mine"))["status"], "running")
             await until(lambda: self.query("SELECT status FROM runs WHERE run = 'mine'") == [("interrupted",)])
             self.assertIsNone(other.returncode)
+            ((withheld,),) = self.query("SELECT options -> 'withheld' FROM runs WHERE run = 'mine'")
+            self.assertEqual(set(json.loads(withheld)), {"allow-env", "allow-host", "header"})
         finally:
             other.terminate()
             await other.wait()
