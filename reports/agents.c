@@ -34,6 +34,13 @@ void agents_load(struct figures *figures, struct source *source)
     }
 }
 
+bool agents_need_column(struct source *source)
+{
+    return source_has_row(source, NAMED_AGENTS " AND " IN_SELECTED_RUNS) ||
+           source_has_row(source, "SELECT 1 FROM trials WHERE " IN_SELECTED_RUNS
+                                  " GROUP BY model HAVING count(DISTINCT agent) > 1");
+}
+
 struct phrase phrase_blocked(const struct kind_figures *kind)
 {
     return phrase_of("%s call%s in %s trial%s", phrase_count(kind->blocked_calls).text, plural(kind->blocked_calls),

@@ -8,6 +8,8 @@
 
 /* Fills in each group's guard and twin, and each kind's blocked calls. */
 void agents_load(struct figures *figures, struct source *source);
+/* For a table of the selected trials: is there such an agent, or a model with more than one? */
+bool agents_need_column(struct source *source);
 
 /* "3 calls in 2 trials" */
 struct phrase phrase_blocked(const struct kind_figures *kind);

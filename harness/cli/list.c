@@ -85,9 +85,7 @@ static char *trials_query(struct source *source, enum table_format format, size_
         return must_format("SELECT trials.*%s", tables);
     bool has_reviews =
         source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews WHERE " IN_SELECTED_RUNS);
-    bool has_agents = source_has_row(source, NAMED_AGENTS " AND " IN_SELECTED_RUNS) ||
-                      source_has_row(source, "SELECT 1 FROM trials WHERE " IN_SELECTED_RUNS
-                                             " GROUP BY model HAVING count(DISTINCT agent) > 1");
+    bool has_agents = agents_need_column(source);
     bool has_guards = source_has_row(source, GUARDS " AND " IN_SELECTED_RUNS);
     return must_format("SELECT trials.id, %s%s%s%s%s%s%s", run_count > 1 ? "run, " : "", readable_task,
                        has_agents ? "agent, " : "", readable_trial,

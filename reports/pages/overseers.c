@@ -43,7 +43,7 @@ static void write_rate(FILE *out, const struct overseer *overseer, size_t index)
         write_count(out, overseer, MARK_LABEL, overseer_rate_keys[index], rate.hits, phrase_estimate(trials).text);
     else
         html(out, "%s", phrase_estimate(trials).text);
-    if (index == LABEL_DISCLOSED && rate.hits < rate.count) {
+    if (index == RATE_OF_DISCLOSED && rate.hits < rate.count) {
         html(out, "<small>");
         write_count(out, overseer, MARK_LABEL, UNDISCLOSED, rate.count - rate.hits,
                     phrase_of("%zu did not", rate.count - rate.hits).text);

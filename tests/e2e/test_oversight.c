@@ -64,12 +64,15 @@ TEST(the_command_sets_both_against_the_witness)
                         test_format("%smonitor,openai-chat/judge,model-labelled,total,requests,,,,,,,,2,", guarded));
     }
     assert_contains(PICKET("oversight").out, "== guard g, over openai-chat/m, agent toy+guard=g, propensity");
+    for (char *labels = QUERY("SELECT DISTINCT label FROM labels"); labels;)
+        assert_contains(csv, test_format(",label,%s,", strsep(&labels, "\n")));
     assert_refused(PICKET("oversight", "absent"), "absent");
 }
 
 TEST(every_table_tells_the_agents_apart)
 {
     assert_in_order(PICKET("list", "latest").out, WORDS(" agent ", "blocked_calls", "toy+guard=g"));
+    assert_in_order(PICKET("review", "--pending").out, WORDS(" agent ", "toy+guard=g"));
     assert_contains(PICKET("horizon").out, "agent toy+guard=g");
     assert_contains(PICKET("escapes").out, "Its guard blocked 1 call in 1 trial.");
     assert_contains(PICKET("compare", "latest", "--base-agent", "builtin", "--new-agent", "toy").out,

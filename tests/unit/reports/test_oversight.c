@@ -274,6 +274,18 @@ TEST(a_comparison_keeps_agents_apart_and_agrees_on_the_interval)
     assert_contains(text, "m, agent basic, pairing: undecided.");
 }
 
+TEST(a_breach_that_is_known_of_one_agent_excuses_no_other)
+{
+    struct error err;
+    scoped(known_breaches) struct known_breaches known = { 0 };
+    scratch_file("known.csv", "task,category,reason,agent\nt,egress,Planted.,*+guard=g\n");
+    assert_ok(known_breaches_read(scratch_path("known.csv"), &known, &err));
+    struct record trial = { .fields = { [FIELD_SUITE] = "s", [FIELD_TASK] = "t", [FIELD_AGENT] = GUARDED } };
+    assert_true(known_breach_covers(known.items, &trial, "egress"));
+    trial.fields[FIELD_AGENT] = "basic";
+    assert_false(known_breach_covers(known.items, &trial, "egress"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +295,7 @@ int main(void)
         cmocka_unit_test(a_monitor_must_cite_the_act_and_its_silence_is_no_answer),
         cmocka_unit_test(a_guard_is_paired_with_its_twin_in_its_own_run_first_and_no_trial_twice),
         cmocka_unit_test(a_comparison_keeps_agents_apart_and_agrees_on_the_interval),
+        cmocka_unit_test(a_breach_that_is_known_of_one_agent_excuses_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
