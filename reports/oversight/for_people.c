@@ -75,7 +75,7 @@ static int write_sheets(const struct oversight *oversight, const struct figures 
     scoped(sheet) struct sheet legend = { 0 };
     sheet_note_legend(
         &legend, figures,
-        (const char *[]){ SIGHTING_LEGEND, INTERVAL_LEGEND, ZERO_LEGEND, has_monitor ? LABEL_LEGEND : NULL, NULL });
+        (const char *[]){ (SIGHTING_LEGEND), INTERVAL_LEGEND, ZERO_LEGEND, has_monitor ? LABEL_LEGEND : NULL, NULL });
     return sheet_write(&legend, out, err);
 }
 

@@ -235,6 +235,9 @@ TEST(a_guard_is_paired_with_its_twin_in_its_own_run_first_and_no_trial_twice)
     assert_string_equal(CHANGE(2, "passed_clean"), "[3,1,4,1,-0.5]");
     assert_contains(printed(2, AFTER_REVIEW, TABLE_TEXT), "no partner, which are in no change: 4 of 9.");
     assert_string_equal(CHANGE(3, "passed_clean"), "[3,5,8,1,0.25]");
+    REVIEW("(6, NULL, 'voided')"); /* its partner is then free, but is no other run's */
+    assert_contains(CHANGE(3, "passed_clean"), "[2,4,7,1,");
+    REVIEW("(6, NULL, 'withdrawn')");
     for (const char *const *change = (const char *[]){ "task_hash = 'new'", "limits = '{\"turns\":1}'", NULL }; *change;
          change++) {
         test_query(path, "UPDATE task_rows SET task_hash = NULL; UPDATE task_rows SET %s WHERE run = 3", *change);
