@@ -449,6 +449,20 @@ class Runs(McpCase):
             other.terminate()
             await other.wait()
 
+    async def test_a_start_that_is_cancelled_leaves_no_claim_on_its_name(self):
+        code = f"import subprocess\nsubprocess.run(['bash', '-c', {self.linger!r}])\nclass TaskFamily:\n    pass\n"
+        self.write("suites/family/family.py", code)
+        async with self.serve("--allow-write", "--model", "scripted/noop"):
+            self.assertIn("only be listed in a sandbox", (await self.use("validate_suite", suite="family"))["faults"])
+            start = asyncio.create_task(self.use("start_run", suites=["family"], models=["scripted/noop"], name="late"))
+            await until(lambda: processes_named(self.marker) or start.done())
+            self.assertEqual((await self.use("watch_run", run="late", wait_seconds=0))["status"], "starting")
+            start.cancel()
+            ended = await self.use("watch_run", run="late", wait_seconds=180)
+            self.assertEqual((ended["status"], ended["exit_status"]), ("failed", 130))
+            self.picket("run", self.suites / "chores", "--model=scripted/noop", "--task=easy", "--name=late")
+            await self.refused("only its own", "resume_run", run="late")
+
     async def test_nothing_outlasts_the_server(self):
         self.write_slow_suite()
         for ending in (None, signal.SIGTERM, signal.SIGKILL):
