@@ -35,6 +35,19 @@ static const char *manual_between(const char *start, const char *end)
     return test_format("%.*s", (int)(to - from), from);
 }
 
+/* Its own section, or the page to which the table of further views leads. */
+static const char *manual_of_view(const char *view)
+{
+    const char *table = manual_between("### Agents and oversight", "\n##");
+    const char *row = strstr(table, test_format("`%s`", view));
+    if (!row)
+        row = strstr(table, test_format("`try_%s`", view));
+    if (!row)
+        return manual_between(test_format("### `%s`", view), "\n##");
+    const char *page = strchr(row, '(') + 1;
+    return test_read_file(test_format(PICKET_SOURCE_DIR "/docs/%.*s", (int)strcspn(page, "#"), page));
+}
+
 TEST(the_manual_names_every_column_and_its_queries_run)
 {
     make_used_store();
@@ -44,7 +57,7 @@ TEST(the_manual_names_every_column_and_its_queries_run)
     assert_contains(columns, "trials|score");
     while (columns) {
         const char *view = strsep(&columns, "|"), *column = strsep(&columns, "\n");
-        assert_contains(manual_between(test_format("### `%s`", view), "\n##"), test_format("`%s`", column));
+        assert_contains(manual_of_view(view), test_format("`%s`", column));
     }
     assert_rows(manual_between("```sql", "```"), "first|anthropic/m|autonomy|1|1\nfirst|0|0");
 }
