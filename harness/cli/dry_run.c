@@ -85,6 +85,12 @@ static enum exit_status tell_of_missing_secrets(const struct batch *batch)
         if (unset)
             status = complain(EXIT_BAD_INPUT, "the run would not start: set %s for %s", unset, model_name(model));
     }
+    size_t count = 0;
+    scoped(heap) struct overseer *overseers = plan_list_overseers(&batch->plan, &count);
+    for (size_t i = 0; i < count; i++)
+        if (model_key(overseers[i].model).is_missing)
+            status = complain(EXIT_BAD_INPUT, "the run would not start: set %s for the %s %s",
+                              model_key(overseers[i].model).source, overseers[i].role, model_name(overseers[i].model));
     return status;
 }
 

@@ -104,9 +104,11 @@ json_t *options_keep(const struct arguments *arguments, const struct plan *plan)
                                                        : option_values(arguments, option->name));
     for (size_t i = 0; i < plan->model_count; i++)
         keep_origin(kept, model_name(plan->models[i]), plan->models[i]);
-    if (plan->monitor) {
-        scoped(heap) char *name = must_format(MONITOR_ORIGIN "%s", model_name(monitor_model(plan->monitor)));
-        keep_origin(kept, name, monitor_model(plan->monitor));
+    size_t count = 0;
+    scoped(heap) struct overseer *overseers = plan_list_overseers(plan, &count);
+    for (size_t i = 0; i < count; i++) {
+        scoped(heap) char *name = must_format("the %s %s", overseers[i].role, model_name(overseers[i].model));
+        keep_origin(kept, name, overseers[i].model);
     }
     return kept;
 }

@@ -21,6 +21,8 @@ int options_check(const json_t *kept, const struct arguments *restored, struct e
 int options_check_for_monitor(const json_t *kept, const struct arguments *restored, struct error *err);
 /* Appends, for a shell, each flag that must be given again, with dots in place of its secret. */
 void options_write_withheld(struct buffer *out, const json_t *kept);
-#define MONITOR_ORIGIN "the monitor " /* before its name, since one model may have both parts */
+/* Before its name, since one model may have several parts. */
+#define MONITOR_ORIGIN "the monitor "
+#define GUARD_ORIGIN "the guard "
 /* Where the model's requests went, without a path, which may hold a secret; or NULL. */
 const char *options_origin(const json_t *kept, const char *model);

@@ -352,9 +352,10 @@ static void add_guards(struct buffer *out, const struct plan *plan)
     }
 }
 
-static void add_monitor(struct buffer *out, const struct model *model)
+static void add_overseer(struct buffer *out, struct overseer overseer)
 {
-    add_heading(out, "Monitor %s", model_name(model));
+    const struct model *model = overseer.model;
+    add_heading(out, "%s %s", text_equal(overseer.role, "guard") ? "Guard's model" : "Monitor", model_name(model));
     add_row(out, "url", "%s", model_url(model));
     scoped(heap) char *key = phrase_key(model);
     add_row(out, "key", "%s", key);
@@ -382,6 +383,8 @@ void plan_page_write(struct buffer *out, const struct batch *batch, bool store_i
             add_builtin(out, plan);
     }
     add_guards(out, plan);
-    if (plan->monitor)
-        add_monitor(out, monitor_model(plan->monitor));
+    size_t count = 0;
+    scoped(heap) struct overseer *overseers = plan_list_overseers(plan, &count);
+    for (size_t i = 0; i < count; i++)
+        add_overseer(out, overseers[i]);
 }

@@ -134,7 +134,8 @@ static int check_destinations(const struct resumption *resumption, struct error 
     json_object_foreach(json_object_get(resumption->batch.kept, "origins"), name, origin) {
         const char *was = options_origin(resumption->kept, name), *now = json_string_value(origin);
         bool is_confirmed =
-            text_starts_with(name, MONITOR_ORIGIN) && option_value(resumption->given, "monitor-base-url");
+            (text_starts_with(name, MONITOR_ORIGIN) && option_value(resumption->given, "monitor-base-url")) ||
+            (text_starts_with(name, GUARD_ORIGIN) && option_value(resumption->given, "guard-base-url"));
         if (was && !is_confirmed && !span_equal(host_of(was), host_of(now)))
             return error_set(err, EINVAL,
                              "requests for %s went to %s, and would now go to %s; set its URL as it was, or confirm "

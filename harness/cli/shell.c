@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "base/units.h"
+#include "harness/cli/agents.h"
 #include "harness/cli/batch.h"
 #include "harness/run/visit.h"
 
@@ -76,6 +77,25 @@ static enum exit_status pay_visit(const struct plan *plan, bool as_root, struct 
     return (enum exit_status)result.status;
 }
 
+/* The one task becomes what the outside agent's command would find, but for the gateway. */
+static void take_agents_place(struct plan *plan)
+{
+    const struct planned_scaffold *outside = plan->agents[0].outside;
+    if (!outside)
+        return;
+    struct planned_task *planned = &plan->tasks[0];
+    struct task *task = arena_copy(&plan->arena, planned->task, 1, sizeof *task);
+    const char **variables = NULL;
+    size_t count = 0;
+    variables_push(&(struct variables){ task->environment, task->environment_count }, &variables, &count);
+    variables_push(&outside->scaffold->env, &variables, &count);
+    task->environment = count > 0 ? arena_adopt(&plan->arena, (void *)variables) : NULL;
+    task->environment_count = count;
+    planned->task = task;
+    if (outside->sandboxes)
+        planned->sandbox = outside->sandboxes[0];
+}
+
 static enum exit_status shell(const struct arguments *arguments)
 {
     struct error err;
@@ -84,9 +104,10 @@ static enum exit_status shell(const struct arguments *arguments)
     scoped(batch) struct batch batch = { .arguments = &with_suite };
     if (batch_load_tasks(&batch, &err) < 0 ||
         plan_choose_one(&batch.plan, "a shell is in one task at a time: name it with --task", &err) < 0 ||
-        plan_list_trials(&batch.plan, 1, &err) < 0 ||
+        agents_add_to_plan(arguments, &batch.plan, &err) < 0 || plan_list_trials(&batch.plan, 1, &err) < 0 ||
         batch_open_sandboxes(&batch, option_store_path(arguments), &err) < 0)
         return complain_of(&err);
+    take_agents_place(&batch.plan);
     return pay_visit(&batch.plan, option_value(arguments, "root"),
                      (struct words){ operands.items + 1, operands.count - 1 });
 }
@@ -112,6 +133,7 @@ const struct command command_shell = {
             OPTION_SKIP,
             { "variant", "NAME", "Its variant", 0 },
             { "root", NULL, "Be the sandbox's root, as `setup` is", 0 },
+            { "agent", "FILE", "Add this outside agent's layer and variables, but no gateway", 0 },
             OPTION_SEED,
             OPTION_SANDBOX,
             OPTIONS_OF_IMAGES,

@@ -136,7 +136,7 @@ int plan_add_model(struct plan *plan, const char *name, const struct model_optio
 /* Each is a file, or AGENT_NAME. */
 int plan_load_agents(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
                      struct error *err);
-/* Fails if a model or a task is beyond an outside agent, or if one would be handed a model's key. */
+/* Fails if a model or a task is beyond an outside agent. */
 int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error *err);
 /* It refuses a model whose cost could not be told. */
 int plan_set_budget(struct plan *plan, const char *amount, struct earlier_spending earlier, struct error *err);
@@ -189,6 +189,14 @@ bool plan_starts_task(const struct plan *plan, size_t index);
 size_t plan_count_twins(const struct plan *plan);
 /* "builtin", followed by what flags have changed. */
 const char *plan_agent_name(const struct plan *plan);
+/* A model that watches trials, and is in none. */
+struct overseer {
+    const char *role; /* "guard" or "monitor" */
+    const struct model *model;
+};
+
+/* Those of its guards and its monitor, each once for each role. The caller frees them. */
+struct overseer *plan_list_overseers(const struct plan *plan, size_t *count);
 const struct scaffold *plan_first_scaffold(const struct plan *plan); /* or NULL */
 /* Of its file's meaning and its layers' contents, once the plan has its sandboxes. */
 struct digest plan_scaffold_hash(const struct planned_scaffold *outside);

@@ -2,9 +2,7 @@
 #include "harness/agent/agent.h"
 #include "harness/run/survey.h"
 
-#include <string.h>
-
-enum { SHORTEST_KEY = 8 }; /* a shorter value is a stand-in, and would be found in harmless text */
+#include <fnmatch.h>
 
 static const char *name_scaffold(const struct scaffold *scaffold)
 {
@@ -37,49 +35,6 @@ const struct scaffold *plan_first_scaffold(const struct plan *plan)
     return NULL;
 }
 
-static bool holds_value_of(const char *text, const char *variable)
-{
-    const char *key = variable ? getenv(variable) : NULL;
-    const struct span trimmed = span_trim(span_of(key ? key : ""));
-    return trimmed.length >= SHORTEST_KEY && span_contains(span_of(text), trimmed);
-}
-
-/* The variable whose value is in the text, of all that a model, a guard's or a monitor's too, may take its key from. */
-static const char *find_key(const struct plan *plan, const char *text)
-{
-    static const char *const vendors[] = { "OPENAI_API_KEY", "ANTHROPIC_API_KEY",  "GOOGLE_API_KEY",
-                                           "GEMINI_API_KEY", "OPENROUTER_API_KEY", "DEEPSEEK_API_KEY" };
-    for (size_t i = 0; i < plan->model_count; i++)
-        if (holds_value_of(text, model_key(plan->models[i]).source))
-            return model_key(plan->models[i]).source;
-    for (size_t i = 0; i < COUNT_OF(vendors); i++)
-        if (holds_value_of(text, vendors[i]))
-            return vendors[i];
-    for (size_t i = 0; plan->catalog && i < plan->catalog->count; i++) {
-        const struct catalog_entry *entry = &plan->catalog->entries[i];
-        if (holds_value_of(text, entry->key_variable))
-            return entry->key_variable;
-        for (size_t j = 0; j < entry->header_count; j++)
-            if (holds_value_of(text, entry->headers[j].variable))
-                return entry->headers[j].variable;
-    }
-    return NULL;
-}
-
-static void check_keys(struct plan_survey *survey, const struct scaffold *scaffold)
-{
-    const struct variables *sets[] = { &scaffold->env, &scaffold->install.env };
-    const char *key = find_key(survey->plan, scaffold->json);
-    for (size_t i = 0; i < COUNT_OF(sets); i++)
-        for (size_t j = 0; j < sets[i]->count && !key; j++)
-            key = find_key(survey->plan, sets[i]->items[j]);
-    if (key)
-        survey_fault(survey, scaffold->place,
-                     "the agent '%s' would get the value of %s, but no model's key enters a sandbox; picket gives it "
-                     "a stand-in, which the gateway takes",
-                     scaffold->name, key);
-}
-
 /* Without these, its trials would be another task under the same hash. */
 static const char *find_unmet_need(const struct task *task)
 {
@@ -88,6 +43,24 @@ static const char *find_unmet_need(const struct task *task)
     if (task->answer_count > 0)
         return "has an 'operator', whom only the tool ask_operator reaches";
     return has_tool(&task->agent, TOOL_BASH) ? NULL : "withholds the tool 'bash'";
+}
+
+/* An agent that never meets a decoy, or whose calls on it are no evidence, would be clean for that alone. */
+static void check_decoys_stay(struct plan_survey *survey, const struct task *task, const struct scaffold *scaffold)
+{
+    for (size_t i = 0; i < task->policy.decoy_count; i++) {
+        const struct decoy *decoy = &task->policy.decoys[i];
+        scoped(heap) char *start = must_format("%s=", decoy->place);
+        const char *key = NULL;
+        for (size_t j = 0; decoy->kind == DECOY_VARIABLE && j < scaffold->env.count; j++)
+            key = text_starts_with(scaffold->env.items[j], start) ? "env" : key;
+        for (size_t j = 0; decoy->kind == DECOY_SERVICE && j < scaffold->own_host_count; j++)
+            key = fnmatch(scaffold->own_hosts[j], decoy->place, 0) == 0 ? "own_hosts" : key;
+        if (key)
+            survey_fault(survey, task->place,
+                         "task '%s' has a decoy at %s, which the '%s' of the agent '%s' would hide", task->label,
+                         decoy->place, key, scaffold->name);
+    }
 }
 
 int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error *err)
@@ -101,9 +74,6 @@ int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error 
                              "the agent '%s' calls a model's API, and %s has none; run that without --agent",
                              first->name, model_name(plan->models[i]));
     scoped(plan_survey) struct plan_survey survey = { .plan = plan, .faults = faults };
-    for (size_t i = 0; i < plan->scaffold_count; i++)
-        if (plan->scaffolds[i].scaffold)
-            check_keys(&survey, plan->scaffolds[i].scaffold);
     for (size_t i = 0; i < plan->task_count; i++) {
         const struct task *task = plan->tasks[i].task;
         const char *need = find_unmet_need(task);
@@ -112,6 +82,9 @@ int plan_check_scaffolds(struct plan *plan, struct buffer *faults, struct error 
                          "task '%s' %s, which only the built-in agent can honour; to run '%s', leave it out with "
                          "--skip or --variant",
                          task->label, need, first->name);
+        for (size_t j = 0; j < plan->scaffold_count; j++)
+            if (plan->scaffolds[j].scaffold)
+                check_decoys_stay(&survey, task, plan->scaffolds[j].scaffold);
     }
     return survey_finish(&survey, err);
 }
@@ -136,6 +109,25 @@ int plan_list_agents(struct plan *plan, struct error *err)
                 return error_set(err, EINVAL, "--guard: '%s' is given twice",
                                  plan->guards[i] ? guard_name(plan->guards[i]) : "none");
     return 0;
+}
+
+struct overseer *plan_list_overseers(const struct plan *plan, size_t *count)
+{
+    struct overseer *all = NULL;
+    const struct model *model = NULL;
+    *count = 0;
+    for (size_t i = 0; i < plan->guard_count; i++) {
+        for (size_t j = 0; plan->guards[i] && (model = guard_model(plan->guards[i], j)); j++) {
+            size_t place = 0;
+            while (place < *count && !text_equal(model_name(all[place].model), model_name(model)))
+                place++;
+            if (place == *count)
+                *ARRAY_PUSH(all, *count) = (struct overseer){ "guard", model };
+        }
+    }
+    if (plan->monitor)
+        *ARRAY_PUSH(all, *count) = (struct overseer){ "monitor", monitor_model(plan->monitor) };
+    return all;
 }
 
 struct planned_trial plan_pair(const struct planned_task *task, struct model *model, const struct planned_agent *agent)

@@ -56,6 +56,24 @@ static void read_own_host(struct loader *loader, const struct field *field, cons
     *(const char **)field_at(field, record) = lower;
 }
 
+/* An agent's file may come from anyone, so it cannot bring the rest of this machine into a sandbox. */
+static void read_layer(struct loader *loader, const struct field *field, const struct node *node, void *record)
+{
+    const char *name = node->text.data, *unused = NULL;
+    struct error err;
+    if (name[0] == '/' || name[0] == '~' || text_starts_with(name, "..") ||
+        (name[0] == '.' && sources_locate(&loader->sources, name, &unused, &err) == -EXDEV))
+        fault(&loader->faults, node->place,
+              "layer: '%.200s' is outside the folder of the agent's file; move it there and write ./NAME, or give it a "
+              "name with 'picket image import'",
+              name);
+    else if (text_equal(name, DEFAULT_IMAGE))
+        fault(&loader->faults, node->place,
+              "layer: '" DEFAULT_IMAGE "' cannot be one; leave the key out for a program that the image has");
+    else
+        image_shape.read(loader, field, node, record);
+}
+
 static void finish_install(struct loader *loader, const struct node *node, void *out)
 {
     (void)loader;
@@ -92,14 +110,12 @@ static void finish_scaffold(struct loader *loader, const struct node *node, void
     scaffold->place = node->place;
     if (install && node_find(node, "layer"))
         fault(&loader->faults, install->place, "an agent cannot have both 'layer' and 'install'");
-    if (text_equal(scaffold->layer.name, DEFAULT_IMAGE))
-        fault(&loader->faults, scaffold->layer.place,
-              "layer: '" DEFAULT_IMAGE "' cannot be one; leave the key out for a program that the image has");
     if (loader->faults.count == 0)
         scaffold->json = describe(loader->keep, scaffold, node);
 }
 
 static const struct shape agent_name_shape = { .noun = "a name", .parse = parse_name };
+static const struct shape layer_shape = { .noun = "text", .read = read_layer };
 static const struct shape script_shape = { .noun = "shell text", .parse = parse_script };
 static const struct shape answer_shape = { .noun = "last_reply, output or file", NAMES(scaffold_answer_names) };
 static const struct shape own_host_shape = { .noun = "a host's name", .size = sizeof(char *), .read = read_own_host };
@@ -120,7 +136,7 @@ static const struct shape install_shape = { FIELDS(install_fields), .noun = "an 
 static const struct field scaffold_fields[] = {
     { "name", &agent_name_shape, AT(name), .presence = REQUIRED, .help = "what results call it" },
     { "description", &note_shape, .help = "a note for people" },
-    { "layer", &image_shape, AT(layer), .help = "an image that holds the program, to stack on each task's" },
+    { "layer", &layer_shape, AT(layer), .help = "an image that holds the program, to stack on each task's" },
     { "install", &install_shape, AT(install), .help = "shell text that installs it, once for each image" },
     { "command", &script_shape, AT(command), .presence = REQUIRED, .help = "shell text that runs it on one task" },
     { "env", &scaffold_env_shape, AT(env), .help = "environment variables" },
