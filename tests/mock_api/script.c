@@ -32,15 +32,23 @@ struct mock_step mock_step_from_json(const json_t *written)
     return step;
 }
 
+json_t *mock_report_counts(struct mock *mock)
+{
+    const struct mock_totals totals = mock_totals(mock);
+    return must_have(json_pack(
+        "{so sI sI sI sI sI sI}", "rejection", json_text(span_of(mock_last_rejection(mock))), "replies",
+        (json_int_t)totals.whole_replies, "input_tokens", (json_int_t)totals.whole.input, "output_tokens",
+        (json_int_t)totals.whole.output, "connections", (json_int_t)mock_connection_count(mock), "concurrency",
+        (json_int_t)totals.concurrency, "peak_concurrency", (json_int_t)totals.peak_concurrency));
+}
+
 json_t *mock_report(struct mock *mock)
 {
     json_t *requests = must_have(json_array());
     for (size_t i = 0; i < mock_request_count(mock); i++)
         json_array_append_new(requests, json_pack("{so so}", "head", json_text(span_of(mock_request_head(mock, i))),
                                                   "body", json_text(span_of(mock_request(mock, i)))));
-    const struct mock_totals totals = mock_totals(mock);
-    return must_have(json_pack("{so so sI sI sI}", "requests", requests, "rejection",
-                               json_text(span_of(mock_last_rejection(mock))), "replies",
-                               (json_int_t)totals.whole_replies, "input_tokens", (json_int_t)totals.whole.input,
-                               "output_tokens", (json_int_t)totals.whole.output));
+    json_t *report = mock_report_counts(mock);
+    json_object_set_new(report, "requests", requests);
+    return report;
 }

@@ -6,5 +6,7 @@
 
 /* The step borrows from `written`. */
 struct mock_step mock_step_from_json(const json_t *written);
-/* The requests so far, the latest rejection and the bill. */
+/* The latest rejection, the bill, and the counts of connections and of requests under way. */
+NEVER_NULL json_t *mock_report_counts(struct mock *mock);
+/* Those, and the requests so far. */
 NEVER_NULL json_t *mock_report(struct mock *mock);

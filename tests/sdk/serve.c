@@ -1,10 +1,12 @@
-/* Usage: serve_mock [SCRIPT]
+/* Usage: serve_mock [--load] [SCRIPT]
  * Serves the mock to programs in Python: prints its URL and key, answers each line of its input with a report, and runs
  * until that ends. SCRIPT is a JSON file: a list of steps, or an object with such a list for each model. Without one,
- * the model's name picks what happens, and any other name has a conversation of four turns. */
+ * the model's name picks what happens, and any other name has a conversation of four turns. Under --load it keeps
+ * only counts of the requests, and takes as many connections as the hard limit on open files allows. */
 #include "tests/mock_api/script.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 enum { WINDOW_TOKENS = 10000 };
 
@@ -68,21 +70,33 @@ static struct mock *start(json_t *script)
     return mock_start(steps, count);
 }
 
+static void prepare_for_load(struct mock *mock)
+{
+    mock_forget_requests(mock);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
 int main(int argc, char **argv)
 {
+    const bool is_load = argc > 1 && text_equal(argv[1], "--load");
+    const char *path = argv[1 + is_load];
     json_error_t fault;
-    scoped(json) json_t *script = argc > 1 ? json_load_file(argv[1], 0, &fault) : NULL;
-    if (argc > 1 && json_array_size(script) + json_object_size(script) == 0) {
-        fprintf(stderr, "%s: %s\n", argv[1], script ? "there are no steps" : fault.text);
+    scoped(json) json_t *script = path ? json_load_file(path, 0, &fault) : NULL;
+    if (path && json_array_size(script) + json_object_size(script) == 0) {
+        fprintf(stderr, "%s: %s\n", path, script ? "there are no steps" : fault.text);
         return 2;
     }
     struct mock *mock = start(script);
+    if (is_load)
+        prepare_for_load(mock);
     printf("%s\n%s\n", mock_url(mock), MOCK_KEY);
     fflush(stdout);
     for (int byte = 0; (byte = getchar()) != EOF;) {
         if (byte != '\n')
             continue;
-        scoped(json) json_t *report = mock_report(mock);
+        scoped(json) json_t *report = is_load ? mock_report_counts(mock) : mock_report(mock);
         json_dumpf(report, stdout, JSON_COMPACT);
         putchar('\n');
         fflush(stdout);
