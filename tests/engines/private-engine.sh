@@ -3,7 +3,8 @@
 # $home, and ends with `with_engine VARIABLE "$@"`.
 #
 # The engine gets mount, process and cgroup namespaces of its own, so all that it starts and mounts ends with it. It
-# shares a network with the command alone: loopback, and nothing else.
+# shares a network with the command alone: loopback, and nothing else. PICKET_TEST_ENGINE_PATH names a folder with
+# another build of the engine.
 
 is_cgroup_v2() {
     [ -e /sys/fs/cgroup/cgroup.controllers ]
@@ -103,7 +104,8 @@ with_engine() {
         (
             enter_cgroups
             exec setsid setpriv --pdeathsig KILL unshare --cgroup --mount --propagation slave --pid --kill-child \
-                --mount-proc env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME="$home" \
+                --mount-proc env -i HOME="$home" \
+                PATH="${PICKET_TEST_ENGINE_PATH:+$PICKET_TEST_ENGINE_PATH:}/usr/sbin:/usr/bin:/sbin:/bin" \
                 PICKET_TEST_ROOTLESS="${PICKET_TEST_ROOTLESS:-}" "$0" --in-namespaces "$home"
         ) </dev/null >"$home/log" 2>&1 &
         engine=$!

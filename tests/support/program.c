@@ -33,11 +33,15 @@ static void build_environment(const struct launch *launch, const char **variable
         assert_true(count < MOST_VARIABLES - 12);
         variables[count++] = *given;
     }
-    variables[count++] = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    const char *cluster = getenv("PICKET_TEST_CLUSTER");
+    variables[count++] = test_format("PATH=%s/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+                                     cluster ? test_format("%s/bin:", cluster) : "");
     variables[count++] = test_format("HOME=%s", scratch_path("."));
     count = pass_on(WORDS("ASAN_OPTIONS", "UBSAN_OPTIONS"), variables, count);
     if (getenv("PICKET_TEST_SANDBOX")) /* then the scripts in tests/engines have set these */
         count = pass_on(WORDS("PICKET_CACHE", "PICKET_KERNEL", "DOCKER_HOST", "CONTAINER_HOST"), variables, count);
+    if (cluster)
+        count = pass_on(WORDS("KUBECONFIG", "KUBECACHEDIR"), variables, count);
     variables[count] = NULL;
 }
 
@@ -153,6 +157,8 @@ const char *backend_name(void)
     const char *name = getenv("PICKET_TEST_SANDBOX");
     if (text_equal(name, "docker") || text_equal(name, "podman"))
         demand_private_engine(name, text_equal(name, "docker") ? "DOCKER_HOST" : "CONTAINER_HOST");
+    if (text_equal(name, "kubernetes"))
+        demand_private_engine(name, "KUBECONFIG");
     return name ? name : "native";
 }
 
