@@ -1,1 +1,1 @@
-picket_library(base . PkgConfig::curl PkgConfig::jansson PkgConfig::nettle Threads::Threads m)
+picket_library(base . PkgConfig::curl PkgConfig::jansson PkgConfig::nettle PkgConfig::openssl Threads::Threads m)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/trust.h"
 #include "base/units.h"
 
 #include <curl/curl.h>
@@ -171,6 +172,30 @@ static void set_post(CURL *easy, struct span body)
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, body.length > 0 ? body.data : "");
 }
 
+static CURLcode apply_trust(CURL *easy, void *tls_context, void *trust)
+{
+    (void)easy;
+    return trust_apply(trust, tls_context) == 0 ? CURLE_OK : CURLE_OUT_OF_MEMORY;
+}
+
+/* For the server, and for a proxy that speaks TLS. */
+static void set_certificates(CURL *easy, const struct http_path *path, const struct http_url *url)
+{
+    struct trust *shared = text_starts_with(url->origin, "https:") ? trust_find(path->ca_file, path->ca_folder) : NULL;
+    if (shared) {
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, apply_trust);
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, shared);
+    }
+    if (shared || path->ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, shared ? NULL : path->ca_file);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, shared ? NULL : path->ca_file);
+    }
+    if (shared || path->ca_folder) {
+        curl_easy_setopt(easy, CURLOPT_CAPATH, shared ? NULL : path->ca_folder);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, shared ? NULL : path->ca_folder);
+    }
+}
+
 static void set_path(CURL *easy, const struct http_path *path, const struct http_url *url)
 {
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, path->socket);
@@ -180,14 +205,7 @@ static void set_path(CURL *easy, const struct http_path *path, const struct http
     } else if (http_url_is_loopback(url)) {
         curl_easy_setopt(easy, CURLOPT_PROXY, ""); /* a proxy's loopback is not ours */
     }
-    if (path->ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, path->ca_file);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, path->ca_file);
-    }
-    if (path->ca_folder) {
-        curl_easy_setopt(easy, CURLOPT_CAPATH, path->ca_folder);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, path->ca_folder);
-    }
+    set_certificates(easy, path, url);
 }
 
 static int describe_result(CURL *easy, CURLcode code, const struct transfer *transfer, struct error *err)

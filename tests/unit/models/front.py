@@ -2,12 +2,13 @@
 
 Usage: front.py PORT CERTIFICATE KEY USER:PASSWORD
 
-It prints the two ports, and then each CONNECT request. Whatever host the proxy is asked for, it connects only to its
-own TLS port.
+It prints the ports of TLS, the proxy, and the proxy behind TLS, and then each CONNECT request. Whatever host the proxy
+is asked for, it connects only to its own TLS port.
 """
 
 import asyncio
 import base64
+import functools
 import ssl
 import sys
 
@@ -50,8 +51,10 @@ async def main(port, certificate, key, login):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     tls = await asyncio.start_server(lambda *ends: relay(*ends, int(port)), "127.0.0.1", 0, ssl=context)
-    proxy = await asyncio.start_server(lambda *ends: tunnel(*ends, port_of(tls), login), "127.0.0.1", 0)
-    print(port_of(tls), port_of(proxy), flush=True)
+    serve_tunnel = functools.partial(tunnel, port=port_of(tls), login=login)
+    proxy = await asyncio.start_server(serve_tunnel, "127.0.0.1", 0)
+    tls_proxy = await asyncio.start_server(serve_tunnel, "127.0.0.1", 0, ssl=context)
+    print(port_of(tls), port_of(proxy), port_of(tls_proxy), flush=True)
     await asyncio.sleep(LIFETIME_SECONDS)
 
 

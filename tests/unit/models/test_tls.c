@@ -1,4 +1,5 @@
 /* Real TLS with a private CA, and a real proxy with a password, in front of the mock. */
+#include "base/trust.h"
 #include "tests/support/program.h"
 #include "tests/unit/models/crowd.h"
 
@@ -10,7 +11,7 @@
     "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"
 
 static struct process front;
-static long tls_port, proxy_port;
+static long tls_port, proxy_port, tls_proxy_port;
 static const char *ca_file;
 
 static void run(const char *const *argv)
@@ -47,7 +48,8 @@ static int start_front(void **state)
     assert_string_equal(test_read_file(front.err_path), "");
     char *rest = NULL;
     tls_port = strtol(test_read_file(front.out_path), &rest, 10);
-    proxy_port = strtol(rest, NULL, 10);
+    proxy_port = strtol(rest, &rest, 10);
+    tls_proxy_port = strtol(rest, NULL, 10);
     return prepare(state);
 }
 
@@ -105,6 +107,32 @@ TEST(a_private_ca_is_trusted_by_option_or_variable)
     }
 }
 
+TEST(certificates_are_read_once_and_again_when_their_file_changes)
+{
+    const char *bundle = scratch_file("bundle.pem", test_read_file(ca_file));
+    const struct trust *first = trust_find(bundle, NULL);
+    assert_non_null(first);
+    assert_ptr_equal(trust_find(bundle, NULL), first);
+    assert_ptr_not_equal(trust_find(bundle, scratch_path("trusted")), first);
+    OPEN(.base_url = tls_url(), .ca_file = bundle);
+    ask();
+
+    scratch_file("bundle.pem", test_read_file(scratch_path("other.pem")));
+    OPEN(.base_url = tls_url(), .ca_file = bundle);
+    assert_int_equal(try_until(0), -EACCES);
+}
+
+TEST(a_proxy_that_speaks_tls_is_held_to_the_same_certificates)
+{
+    const char *proxy = test_format("https://%s@127.0.0.1:%ld", ENCODED_LOGIN, tls_proxy_port);
+    OPEN(.base_url = tls_url(), .ca_file = scratch_path("other.pem"), .proxy = proxy);
+    assert_not_trusted();
+    assert_lacks(test_read_file(front.out_path), "CONNECT");
+    OPEN(.base_url = tls_url(), .ca_file = ca_file, .proxy = proxy);
+    ask();
+    assert_contains(test_read_file(front.out_path), "CONNECT");
+}
+
 TEST(a_proxy_tunnels_even_to_loopback_and_sees_no_key)
 {
     setenv("no_proxy", "*", 1);
@@ -147,6 +175,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FRONT_CASE(a_bad_certificate_stops_the_model_at_once),
         FRONT_CASE(a_private_ca_is_trusted_by_option_or_variable),
+        FRONT_CASE(certificates_are_read_once_and_again_when_their_file_changes),
+        FRONT_CASE(a_proxy_that_speaks_tls_is_held_to_the_same_certificates),
         FRONT_CASE(a_proxy_tunnels_even_to_loopback_and_sees_no_key),
         FRONT_CASE(the_usual_variable_names_a_proxy_too),
         FRONT_CASE(a_wrong_password_stops_the_model_and_is_not_shown),
