@@ -230,7 +230,7 @@ static int load_members(struct unpacker *unpacker, struct error *err)
 static int fill_scratch(struct unpacker *unpacker, struct error *err)
 {
     struct run_bundle *bundle = unpacker->bundle;
-    const struct schema own = { current_schema.migrations, unpacker->manifest.store_format };
+    const struct schema own = { current_schema.migrations, .version = unpacker->manifest.store_format };
     if (database_open_scratch(&own, &bundle->store, err) < 0 ||
         layout_read(bundle->store, &unpacker->layout, err) < 0 ||
         manifest_match_tables(&unpacker->manifest, &unpacker->layout, err) < 0)

@@ -17,10 +17,11 @@ enum {
 };
 
 extern const char store_schema_1[], store_schema_2[], store_schema_3[], store_schema_4[], store_schema_5[];
+extern const char store_schema_whole[];
 
 static const char *const migrations[] = { store_schema_1, store_schema_2, store_schema_3, store_schema_4,
                                           store_schema_5 };
-const struct schema current_schema = { migrations, COUNT_OF(migrations) };
+const struct schema current_schema = { migrations, COUNT_OF(migrations), store_schema_whole };
 
 static void database_drop(sqlite3 **database)
 {
@@ -164,8 +165,10 @@ int database_migrate(sqlite3 *database, const struct schema *schema, struct erro
             return version;
         if (version == schema->version)
             return database_run(database, "COMMIT", err);
-        if (apply_migration(database, schema->migrations[version], version + 1, err) < 0)
-            return error_wrap(err, "bring it to version %d", version + 1);
+        const bool at_once = version == 0 && schema->whole;
+        const int next = at_once ? schema->version : version + 1;
+        if (apply_migration(database, at_once ? schema->whole : schema->migrations[version], next, err) < 0)
+            return error_wrap(err, "bring it to version %d", next);
     }
 }
 

@@ -8,7 +8,8 @@
 /* Migration N takes a store from version N to N + 1. A released one never changes. */
 struct schema {
     const char *const *migrations;
-    int version; /* how many there are */
+    int version;       /* how many there are */
+    const char *whole; /* optional: it does to an empty database what all of them do */
 };
 
 extern const struct schema current_schema;

@@ -48,7 +48,7 @@ static inline struct parcel parcel_start(int format, const char *runs)
     struct parcel parcel = { 1, format, .runs = runs };
     sqlite3 *store = NULL;
     scoped(layout) struct layout layout = { 0 };
-    assert_ok(database_open_scratch(&(struct schema){ current_schema.migrations, format }, &store, &err));
+    assert_ok(database_open_scratch(&(struct schema){ current_schema.migrations, .version = format }, &store, &err));
     assert_ok(layout_read(store, &layout, &err));
     sqlite3_close(store);
     for (size_t i = 0; i < layout.count; i++)

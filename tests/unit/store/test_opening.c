@@ -191,6 +191,18 @@ static const char *dump_views(void)
     return test_query(store_path, "%s", queries);
 }
 
+TEST(a_new_store_is_just_what_the_migrations_make)
+{
+    static const char contents[] = "SELECT type, name, tbl_name, sql FROM sqlite_schema ORDER BY rowid;"
+                                   "PRAGMA application_id; PRAGMA user_version";
+    assert_ok(migrate_to(&current_schema, &err));
+    const char *at_once = test_query(store_path, contents);
+    use_new_store(NULL);
+    assert_ok(migrate_to(&(struct schema){ current_schema.migrations, .version = current_schema.version }, &err));
+    assert_contains(at_once, "CREATE TRIGGER");
+    assert_string_equal(at_once, test_query(store_path, contents));
+}
+
 #define ADD_NOTES "CREATE TABLE notes (text); INSERT INTO notes VALUES ('once');"
 
 TEST(later_migrations_keep_every_row_even_if_they_rebuild_a_table)
@@ -284,6 +296,7 @@ int main(void)
         cmocka_unit_test_setup(the_views_cannot_write_and_leave_nothing_behind, use_new_store),
         cmocka_unit_test_setup(a_store_that_is_still_being_created_reads_as_empty, use_new_store),
         cmocka_unit_test_setup(a_store_in_a_read_only_folder_can_be_read, use_new_store),
+        cmocka_unit_test_setup(a_new_store_is_just_what_the_migrations_make, use_new_store),
         cmocka_unit_test_setup(later_migrations_keep_every_row_even_if_they_rebuild_a_table, use_new_store),
         cmocka_unit_test_setup(a_failed_migration_is_rolled_back_and_the_ones_before_it_stay, use_new_store),
         cmocka_unit_test_setup(a_later_picket_reads_an_older_store_without_changing_it, use_new_store),
