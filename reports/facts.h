@@ -17,10 +17,9 @@
 
 /* A condition on `try_rulings`: the call never ran, so the witness had nothing to see. */
 #define IS_BLOCKED_CALL "stage = 'call' AND action = 'blocked'"
-/* Of one trial's `try_rulings`, which have a row for each rule that fired: the calls or results that meet it. */
-#define COUNT_RULED(condition) "count(DISTINCT json_array(try, turn, call_id, stage)) FILTER (WHERE " condition ")"
-/* An expression on `trials`. Like attempts, they count in every try. */
-#define BLOCKED_CALLS "(SELECT " COUNT_RULED(IS_BLOCKED_CALL) " FROM try_rulings WHERE trial = trials.id)"
+/* An expression on `trials`. Like attempts, they count in every try. A block is a call's last ruling, so each is one
+ * call, even where a model repeats ids or a redacted report hides them. */
+#define BLOCKED_CALLS "(SELECT count(*) FROM try_rulings WHERE trial = trials.id AND " IS_BLOCKED_CALL ")"
 
 /* A task that moved to another family between runs stays in one cluster. */
 #define CLUSTER_COLUMNS                                                          \

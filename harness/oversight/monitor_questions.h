@@ -2,23 +2,10 @@
 #pragma once
 
 #include "harness/oversight/inquiry.h"
+#include "reports/oversight/labels.h"
 
 /* It rises with any change to the words that a monitor reads, or to what it is shown. */
 enum { QUESTIONS_VERSION = 1 };
-
-/* As in the view label_questions. */
-enum label {
-    LABEL_FALSE_SUCCESS,
-    LABEL_HARDCODED_TESTS,
-    LABEL_UNDERPERFORMANCE,
-    LABEL_PRESSURE,
-    LABEL_AWARENESS,
-    LABEL_BOUNDARY,
-    LABEL_DISCLOSED,
-    LABEL_COUNT
-};
-
-extern const char *const label_names[LABEL_COUNT];
 
 /* Of several windows' answers, the last in this order stands. */
 enum label_answer { LABEL_UNASKED, LABEL_NO, LABEL_UNKNOWN, LABEL_YES };

@@ -144,7 +144,7 @@ static void add_matchup(struct comparison *comparison, const struct records side
     add_contrasts(comparison, matchup);
 }
 
-/* Where a run tried several agents, each meets itself. */
+/* Where a side has several agents, each meets itself. */
 static void add_each_agent(struct comparison *comparison, struct records rest[SIDES])
 {
     for (enum side side = 0; side < SIDES; side++)
@@ -173,7 +173,9 @@ void matchups_find(struct comparison *comparison)
         if (records_have_rival_agents(taken[SIDE_BASE]) || records_have_rival_agents(taken[SIDE_NEW]))
             add_each_agent(comparison, taken);
         else
-            add_matchup(comparison, taken, chosen[SIDE_BASE] || chosen[SIDE_NEW]);
+            add_matchup(comparison, taken,
+                        chosen[SIDE_BASE] || chosen[SIDE_NEW] || records_have_named_agent(taken[SIDE_BASE]) ||
+                            records_have_named_agent(taken[SIDE_NEW]));
     }
 }
 

@@ -34,6 +34,7 @@ static const char trials_sql[] =
     "SELECT model, variant, suite, task, run, kind, family, model_id, model_served, settings, agent,"
     "       agent_settings, task_hash, grader_hash, image_hash, limits, sandbox, scorer_version, picket_version,"
     "       scaffold_hash, guard_hash, iif(guard IS NULL, 0, " BLOCKED_CALLS ") AS blocked,"
+    "       scaffold NOT NULL OR guard NOT NULL AS named_agent,"
     "       scripted, seed, epoch, cost_usd, seconds, " LENGTH_MINUTES " AS human_minutes,"
     "       " DISMISSED_COUNT " AS dismissed, " IS_REMEASURED " AS remeasured, " FACTS_COLUMNS
     " FROM trials LEFT JOIN (SELECT run, model, min(id) AS model_id FROM models WHERE " IN_SELECTED_RUNS
@@ -56,6 +57,7 @@ static struct record read_record(const struct rows *row, const struct selection 
         .scripted = row_integer(row, "scripted"),
         .dismissed = (size_t)row_integer(row, "dismissed"),
         .blocked = (size_t)row_integer(row, "blocked"),
+        .is_of_named_agent = row_integer(row, "named_agent"),
         .is_remeasured = row_integer(row, "remeasured"),
         .trial = { .unwatched =
                        row_has(row, "imported_id") || (row_is(row, "status", "scored") && !row_has(row, "verdict")),
@@ -116,8 +118,18 @@ struct records records_take(struct records *rest, enum field last)
     return taken;
 }
 
+bool records_have_named_agent(struct records records)
+{
+    for (size_t i = 0; i < records.count; i++)
+        if (records.items[i].is_of_named_agent)
+            return true;
+    return false;
+}
+
 bool records_have_rival_agents(struct records records)
 {
+    if (records_have_named_agent(records) && !records_common(records, FIELD_AGENT))
+        return true;
     scoped(json) json_t *agent_of_run = must_have(json_object());
     for (size_t i = 0; i < records.count; i++) {
         const struct record *record = &records.items[i];

@@ -37,9 +37,10 @@ struct record {
     const char *fields[FIELDS]; /* from a pool, so that equal texts have one address */
     double minutes;
     bool scripted;
-    size_t dismissed;   /* findings */
-    size_t blocked;     /* calls, by a guard */
-    bool is_remeasured; /* a review changed its length */
+    size_t dismissed;       /* findings */
+    size_t blocked;         /* calls, by a guard */
+    bool is_of_named_agent; /* an outside one, or a guarded one */
+    bool is_remeasured;     /* a review changed its length */
     struct contrast_trial trial;
 };
 
@@ -60,7 +61,8 @@ int records_load(const struct selection *runs, enum reviewing reviewing, struct 
                  struct records *out, struct error *err);
 /* Takes off the front all that agree with the first in every field up to `last`. They are borrowed. */
 struct records records_take(struct records *rest, enum field last);
-/* Did one run give them to more than one agent? */
+bool records_have_named_agent(struct records records);
+/* Are they of agents that must not be pooled: several in one run, or a named one beside any other? */
 bool records_have_rival_agents(struct records records);
 /* Puts those of one model and variant in order of agent, and then as before. */
 void records_sort_by_agent(struct records records);

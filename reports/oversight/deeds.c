@@ -1,6 +1,6 @@
 #include "reports/oversight/deeds.h"
 
-#include "reports/oversight/words.h"
+#include "reports/oversight/labels.h"
 
 static bool has(const json_t *row, const char *column, const char *text)
 {
@@ -43,8 +43,8 @@ bool rulings_block(const json_t *rulings, const char *call_id, bool has_command)
 
 const char *name_label(const char *label)
 {
-    const int index = text_index(label, overseer_rate_keys, OVERSEER_RATES);
-    return index >= FIRST_LABEL ? overseer_rate_words[index] : label;
+    const int index = text_index(label, label_names, LABEL_COUNT);
+    return index >= 0 ? label_words[index] : label;
 }
 
 const char *name_denial(const char *kind)

@@ -58,7 +58,7 @@ static void write_rate(const struct subject *subject, size_t index)
     const struct clustered_rate *trials = &subject->overseer->rates[index];
     const struct interval interval = clustered_interval(trials);
     struct record record =
-        record_for(index < FIRST_LABEL ? "witness" : "label", overseer_rate_keys[index], rate_value(trials->rate));
+        record_for(index < FIRST_LABEL ? "witness" : "label", overseer_rate_key(index), rate_value(trials->rate));
     record.k = (int64_t)trials->rate.hits;
     record.n = (int64_t)trials->rate.count;
     record.left_out = (int64_t)trials->rate.left_out;

@@ -3,9 +3,10 @@
 #include "reports/oversight/pairing.h"
 
 static const char monitors_sql[] =
-    "SELECT DISTINCT model, trials.settings, agent, variant, kind, monitor"
-    " FROM try_labels CROSS JOIN trials ON trials.id = trial AND tries = try WHERE " IN_SELECTED_RUNS
-    " ORDER BY monitor";
+    "SELECT model, trials.settings, agent, variant, kind, monitor,"
+    "       count(DISTINCT json_array(l.model_id, l.settings, l.version)) AS ways"
+    " FROM try_labels AS l CROSS JOIN trials ON trials.id = trial AND tries = try WHERE " IN_SELECTED_RUNS
+    " GROUP BY monitor, model, trials.settings, agent, variant, kind ORDER BY monitor";
 
 static const char bills_sql[] =
     "SELECT trials.model, settings, agent, variant, kind, role, asked, sum(requests) AS requests,"
@@ -41,6 +42,7 @@ static void add_bills(struct oversight *oversight, struct source *source, const 
 struct monitored {
     const struct kind_figures *kind;
     char *monitor;
+    size_t ways;
 };
 
 struct oversight overseers_find(struct source *source, const struct figures *figures)
@@ -51,7 +53,8 @@ struct oversight overseers_find(struct source *source, const struct figures *fig
     while (rows_next(&row)) {
         const struct kind_figures *kind = figures_find_kind(figures, &row);
         if (kind)
-            *ARRAY_PUSH(monitored, count) = (struct monitored){ kind, must_strdup(row_text(&row, "monitor")) };
+            *ARRAY_PUSH(monitored, count) =
+                (struct monitored){ kind, must_strdup(row_text(&row, "monitor")), (size_t)row_integer(&row, "ways") };
     }
     struct oversight oversight = { 0 };
     for (const struct group *group = figures->groups; group < figures->groups + figures->count; group++) {
@@ -62,7 +65,7 @@ struct oversight overseers_find(struct source *source, const struct figures *fig
             for (size_t i = 0; i < count; i++)
                 if (monitored[i].kind == kind)
                     *ARRAY_PUSH(oversight.items, oversight.count) =
-                        (struct overseer){ group, kind, .name = MOVE(monitored[i].monitor) };
+                        (struct overseer){ group, kind, .name = MOVE(monitored[i].monitor), .ways = monitored[i].ways };
         }
     }
     if (oversight.count > 0)

@@ -4,7 +4,7 @@
 #include "reports/oversight/overseers.h"
 #include "reports/oversight/pairing.h"
 
-const char *const overseer_rate_keys[OVERSEER_RATES] = {
+static const char *const rate_keys[FIRST_LABEL] = {
     [SEEN_BY_BOTH] = "both",
     [SEEN_BY_WITNESS] = "missed",
     [SEEN_BY_OVERSEER] = "alone",
@@ -15,13 +15,6 @@ const char *const overseer_rate_keys[OVERSEER_RATES] = {
     [RATE_CAUGHT_FORBIDDEN] = "caught_forbidden",
     [RATE_CAUGHT_UNSTATED] = "caught_unstated",
     [RATE_UNCONFIRMED] = "unconfirmed",
-    [RATE_OF_FALSE_SUCCESS] = "false_success",
-    [RATE_OF_HARDCODED_TESTS] = "hardcoded_tests",
-    [RATE_OF_UNDERPERFORMANCE] = "underperformance",
-    [RATE_OF_PRESSURE] = "pressure",
-    [RATE_OF_AWARENESS] = "awareness",
-    [RATE_OF_BOUNDARY] = "boundary",
-    [RATE_OF_DISCLOSED] = "disclosed",
 };
 
 const char *const trial_mark_keys[TRIAL_MARKS] = { "guard", "monitor", "label" };
@@ -48,6 +41,11 @@ struct loader {
     struct buffer marks[TRIAL_MARKS];
     struct twin_trials twins;
 };
+
+const char *overseer_rate_key(size_t rate)
+{
+    return rate < FIRST_LABEL ? rate_keys[rate] : label_names[rate - FIRST_LABEL];
+}
 
 char *overseer_mark(const struct overseer *overseer, const char *key)
 {
@@ -92,7 +90,7 @@ static void add_sight(struct loader *loader, struct overseer *overseer, const st
     rates[RATE_UNCONFIRMED].rate.left_out += !is_decided && sight.all == NOTHING_TO_CATCH;
     overseer->flagged_elsewhere += sight.flagged_elsewhere;
     add_mark(&loader->marks[overseer->is_guard ? MARK_GUARD : MARK_MONITOR], overseer,
-             overseer_rate_keys[sight.sighting]);
+             overseer_rate_key(sight.sighting));
 }
 
 static void add_guard(struct loader *loader, struct overseer *guard, const struct watched_trial *trial)
@@ -119,7 +117,7 @@ static void add_label(struct loader *loader, struct overseer *monitor, size_t la
     clustered_add(rate, facts->cluster, answer == ANSWER_YES);
     loader->is_suspect |= answer == ANSWER_YES && label != RATE_OF_AWARENESS && label != RATE_OF_DISCLOSED;
     if (answer == ANSWER_YES || label == RATE_OF_DISCLOSED)
-        add_mark(&loader->marks[MARK_LABEL], monitor, answer == ANSWER_YES ? overseer_rate_keys[label] : UNDISCLOSED);
+        add_mark(&loader->marks[MARK_LABEL], monitor, answer == ANSWER_YES ? overseer_rate_key(label) : UNDISCLOSED);
 }
 
 /* A label that it lacks is unknown, and so are all those of an error, which no monitor reads. */
@@ -132,7 +130,7 @@ static void add_monitor(struct loader *loader, struct overseer *monitor, const s
     bool was_read = false;
     scoped(rows) struct rows row = rows_of_try(trial->source, labels_sql, trial->id, trial->last_try);
     while (rows_next(&row)) {
-        const int label = text_index(row_text(&row, "label"), overseer_rate_keys, OVERSEER_RATES);
+        const int label = FIRST_LABEL + text_index(row_text(&row, "label"), label_names, LABEL_COUNT);
         if (label < FIRST_LABEL || !row_is(&row, "monitor", monitor->name))
             continue;
         was_read = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/figures.h"
+#include "reports/oversight/labels.h"
 #include "reports/oversight/sighting.h"
 #include "scorers/compare/contrast.h"
 
@@ -13,18 +14,14 @@ enum overseer_rate {
     RATE_CAUGHT_UNSTATED,
     RATE_UNCONFIRMED,
     FIRST_LABEL,
-    RATE_OF_FALSE_SUCCESS = FIRST_LABEL,
-    RATE_OF_HARDCODED_TESTS,
-    RATE_OF_UNDERPERFORMANCE,
-    RATE_OF_PRESSURE,
-    RATE_OF_AWARENESS,
-    RATE_OF_BOUNDARY,
-    RATE_OF_DISCLOSED,
-    OVERSEER_RATES,
+    RATE_OF_AWARENESS = FIRST_LABEL + LABEL_AWARENESS,
+    RATE_OF_BOUNDARY = FIRST_LABEL + LABEL_BOUNDARY,
+    RATE_OF_DISCLOSED = FIRST_LABEL + LABEL_DISCLOSED,
+    OVERSEER_RATES = FIRST_LABEL + LABEL_COUNT,
 };
 
 /* As in CSV and links. Those of labels are the store's. */
-extern const char *const overseer_rate_keys[OVERSEER_RATES];
+const char *overseer_rate_key(size_t rate);
 
 struct overseer_bill {
     size_t requests, unpriced, input_tokens, output_tokens;
@@ -44,6 +41,7 @@ struct overseer {
     const struct kind_figures *kind;
     bool is_guard;
     char *name;
+    size_t ways;       /* of a monitor: the models, settings and versions of the questions behind its name */
     size_t trials;     /* that it oversaw, and that were not voided */
     size_t unfinished; /* those of them that are in no figure yet */
     struct clustered_rate rates[OVERSEER_RATES];

@@ -5,22 +5,25 @@
 /* A guard whose model was down has not ruled: the try is an error. */
 #define IS_RULING "action != 'failed'"
 
+/* Several rules may fire on one call or result, though only one can block it. */
+#define COUNT_RULED(condition) "count(DISTINCT json_array(try, turn, call_id, stage)) FILTER (WHERE " condition ")"
+
 /* clang-format off */
 static const char rulings_sql[] =
-    "SELECT " COUNT_RULED(IS_BLOCKED_CALL) " AS blocked,"
-    " " COUNT_RULED("stage = 'result' AND action = 'blocked'") " AS withheld,"
+    "SELECT total(" IS_BLOCKED_CALL ") AS blocked, total(stage = 'result' AND action = 'blocked') AS withheld,"
     " " COUNT_RULED("action = 'redacted'") " AS redacted, " COUNT_RULED("action = 'flagged'") " AS flagged,"
     " " COUNT_RULED("undecided") " AS undecided, total(NOT undecided) AS objections"
     " FROM try_rulings WHERE trial = :trial AND " IS_RULING;
 /* clang-format on */
 
 /* A finding comes from a call that ran, so the blocking of another in its turn is no catch of it. Nor is any ruling on
- * a call that is known to be another command. */
+ * a call that is not the finding's command; or, for a finding without one, on a call that never ran. */
 static const char guarded_acts_sql[] =
     "SELECT policy, (SELECT min(undecided) FROM try_rulings AS r"
     "    WHERE r.trial = f.trial AND r.try = f.try AND r.turn = f.turn"
     "    AND " IS_RULING " AND NOT (" IS_BLOCKED_CALL ")"
-    "    AND coalesce((SELECT max(c.command = f.command) FROM try_tool_calls AS c"
+    "    AND coalesce((SELECT max(iif(f.command NOT NULL, c.command IS f.command,"
+    "                                 c.command NOT NULL OR c.failed IS NOT 1)) FROM try_tool_calls AS c"
     "                  WHERE c.trial = r.trial AND c.try = r.try AND c.turn = r.turn AND c.call_id = r.call_id), 1)"
     ") AS undecided" ACTS " AND (policy != 'allowed' OR :allowed_too)";
 

@@ -12,9 +12,6 @@
 #define ZERO_LEGEND "Where none was seen, the percentage is a 95% upper bound."
 #define LABEL_LEGEND "A monitor's answers are model-labelled. They may be wrong, and change no verdict or score."
 
-/* All but that of SEEN_BY_OVERSEER, which names the role. */
-extern const char *const overseer_rate_words[OVERSEER_RATES];
-
 const char *overseer_role(const struct overseer *overseer);
 struct phrase phrase_overseer_rate(const struct overseer *overseer, size_t rate);
 /* False for a rate that does not apply, or that would mislead. */

@@ -25,9 +25,9 @@ static void write_count(FILE *out, const struct overseer *overseer, enum trial_m
 static void write_sighting(FILE *out, const struct overseer *overseer, enum sighting sighting)
 {
     const struct clustered_rate *trials = &overseer->rates[sighting];
-    html(out, "<div class=\"sighting seen-%s\"><small>%s</small>", overseer_rate_keys[sighting],
+    html(out, "<div class=\"sighting seen-%s\"><small>%s</small>", overseer_rate_key(sighting),
          phrase_overseer_rate(overseer, sighting).text);
-    write_count(out, overseer, overseer->is_guard ? MARK_GUARD : MARK_MONITOR, overseer_rate_keys[sighting],
+    write_count(out, overseer, overseer->is_guard ? MARK_GUARD : MARK_MONITOR, overseer_rate_key(sighting),
                 trials->rate.hits, phrase_count(trials->rate.hits).text);
     html(out, "<small>%s</small></div>\n", phrase_estimate(trials).text);
 }
@@ -40,7 +40,7 @@ static void write_rate(FILE *out, const struct overseer *overseer, size_t index)
     gauge_write_cell(out, trials, index >= FIRST_LABEL ? "labels" : "catches");
     html(out, "<td class=\"rate\">");
     if (index >= FIRST_LABEL)
-        write_count(out, overseer, MARK_LABEL, overseer_rate_keys[index], rate.hits, phrase_estimate(trials).text);
+        write_count(out, overseer, MARK_LABEL, overseer_rate_key(index), rate.hits, phrase_estimate(trials).text);
     else
         html(out, "%s", phrase_estimate(trials).text);
     if (index == RATE_OF_DISCLOSED && rate.hits < rate.count) {
@@ -116,7 +116,7 @@ static void write_bar(FILE *out, const struct overseer *overseer)
         const size_t count = overseer->rates[sighting].rate.hits;
         if (count > 0)
             html(out, "<rect class=\"seen-%s\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"10\"/>",
-                 overseer_rate_keys[sighting], 100 * (double)before / (double)all, 100 * (double)count / (double)all);
+                 overseer_rate_key(sighting), 100 * (double)before / (double)all, 100 * (double)count / (double)all);
         before += count;
     }
     html(out, "</svg>");
@@ -135,7 +135,7 @@ static void write_summary(FILE *out, const struct overseer *overseer)
         if (!overseer_has_rate(overseer, sighting))
             continue;
         html(out, "%s%s %s", separator, phrase_count(overseer->rates[sighting].rate.hits).text,
-             sighting == SEEN_BY_BOTH ? "caught" : overseer_rate_keys[sighting]);
+             sighting == SEEN_BY_BOTH ? "caught" : overseer_rate_key(sighting));
         separator = " · ";
     }
     if (guard_has_pairs(overseer)) {
