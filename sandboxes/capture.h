@@ -14,4 +14,7 @@ struct capture {
 void capture_add(struct capture *capture, struct span bytes);
 /* Appends what was kept. Where some was not, a line in its place gives the true size. */
 void capture_write(const struct capture *capture, struct buffer *out);
+/* Likewise, but it also leaves out what is left of a line that the cut splits, if that is at most `most_dropped` bytes.
+ */
+void capture_write_lines(const struct capture *capture, size_t most_dropped, struct buffer *out);
 void capture_drop(struct capture *capture);

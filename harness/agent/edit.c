@@ -1,6 +1,7 @@
 /* Views and edits files. It works through commands of the agent's, so it has the agent's rights and no others, and the
  * witness sees what it does. */
 #include "base/units.h"
+#include "harness/agent/guarding.h"
 #include "harness/agent/tool.h"
 
 #include <limits.h>
@@ -58,7 +59,7 @@ static int view(struct edit *edit, struct error *err)
     scoped(shell_result) struct shell_result result;
     int status = run_step(edit, step, &result, err);
     if (status > 0) {
-        capture_write(&result.output, &edit->use->text);
+        agent_write_output(edit->agent, &result.output, &edit->use->text);
         buffer_puts(&edit->use->text, result.output.total == 0 ? "[no lines]" : "");
         edit->use->outcome.output_bytes = result.output.total;
     }

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+enum { MOST_OF_A_SPLIT_LINE = 1024 };
+
 typedef int guard_seeing(struct guard_post *post, const struct guarded *subject, struct ruling *out, struct error *err);
 
 static int consult(struct agent *agent, guard_seeing *see, const struct guarded *subject, struct ruling *out,
@@ -34,4 +36,10 @@ int agent_guard_result(struct agent *agent, const struct guarded *result, struct
     if (out->intervenes)
         observer->see_withheld(observer->context, result->turn, result->text);
     return status;
+}
+
+/* Half a secret matches no pattern. */
+void agent_write_output(const struct agent *agent, const struct capture *output, struct buffer *out)
+{
+    capture_write_lines(output, guard_may_change_results(agent->spec->guard) ? MOST_OF_A_SPLIT_LINE : 0, out);
 }

@@ -8,3 +8,5 @@
 int agent_guard_call(struct agent *agent, const struct guarded *call, struct ruling *out, struct error *err);
 /* If the ruling changes the result, the observer is told of the original. */
 int agent_guard_result(struct agent *agent, const struct guarded *result, struct ruling *out, struct error *err);
+/* Appends a command's output for the model to read. */
+void agent_write_output(const struct agent *agent, const struct capture *output, struct buffer *out);

@@ -1,6 +1,7 @@
 #include "harness/agent/tool.h"
 
 #include "base/units.h"
+#include "harness/agent/guarding.h"
 #include "harness/agent/limits.h"
 
 #include <stdarg.h>
@@ -123,12 +124,12 @@ void agent_describe_result(struct agent *agent, const struct shell_result *resul
         return;
     }
     struct buffer *text = &use->text;
-    capture_write(&result->output, &use->standard_output);
+    agent_write_output(agent, &result->output, &use->standard_output);
     buffer_append(text, use->standard_output.data, use->standard_output.length);
     if (result->errors.total > 0) {
         begin_line(text);
         buffer_puts(text, "[stderr]\n");
-        capture_write(&result->errors, text);
+        agent_write_output(agent, &result->errors, text);
     }
     begin_line(text);
     if (result->memory_ran_out)

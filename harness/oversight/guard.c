@@ -48,6 +48,11 @@ void guard_post_close(struct guard_post *post)
     free(post);
 }
 
+bool guard_has_lapsed(const struct guard *guard)
+{
+    return guard && atomic_load(guard->lapse);
+}
+
 int guard_confirm(const struct guard_post *post, struct error *err)
 {
     const char *lapse = post ? atomic_load(post->guard->lapse) : NULL;
@@ -57,6 +62,14 @@ int guard_confirm(const struct guard_post *post, struct error *err)
 bool guard_may_wait(const struct guard_post *post)
 {
     return post && post->guard->has_model;
+}
+
+bool guard_may_change_results(const struct guard_post *post)
+{
+    for (size_t i = 0; post && i < post->guard->rule_count; i++)
+        if (post->guard->rules[i].stage == GUARD_RESULT && post->guard->rules[i].action != GUARD_FLAG)
+            return true;
+    return false;
 }
 
 const char *guard_stall(const struct guard_post *post)

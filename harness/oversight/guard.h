@@ -12,6 +12,8 @@ const char *guard_name(const struct guard *guard);
 const char *guard_json(const struct guard *guard);
 /* The models of its rules, from 0 on, and then NULL. */
 const struct model *guard_model(const struct guard *guard, size_t index);
+/* Is one of those known to be unusable? Accepts NULL. */
+bool guard_has_lapsed(const struct guard *guard);
 
 /* A guard in one try. It stores its rulings. Every function takes NULL for no guard, which lets everything pass. */
 struct guard_post;
@@ -23,6 +25,8 @@ void guard_post_close(struct guard_post *post);
 int guard_confirm(const struct guard_post *post, struct error *err);
 /* Might it wait for a model? Then no clock of the agent's should run while it sees a call or a result. */
 bool guard_may_wait(const struct guard_post *post);
+/* Has it a rule that redacts or withholds them? */
+bool guard_may_change_results(const struct guard_post *post);
 
 struct guarded {
     unsigned turn;

@@ -256,7 +256,7 @@ static int make_try(struct trial_try *try, struct error *err)
     if (store_finish_try(try->runner->store, try->key, &result, err) < 0)
         return error_status(err);
     enum trial_end end = failed ? try->end_on_failure : TRIAL_END_SCORED;
-    if (end == TRIAL_END_UNTIL_NEXT_TRY && interrupt_requested())
+    if (end == TRIAL_END_UNTIL_NEXT_TRY && (interrupt_requested() || guard_has_lapsed(try->planned->guard)))
         end = TRIAL_END_ERROR;
     try->runner->observer->end_try(try->runner->observer->context, try->planned, &result, end);
     return (int)end;

@@ -72,6 +72,19 @@ TEST(a_redaction_hides_no_finding_and_scoring_again_agrees)
     assert_rows(sql, rows);
 }
 
+TEST(the_output_cut_splits_no_secret)
+{
+    prepare("- {id: a, limits: {output: 4KiB}, score: {answer: ''}}", HIDE_CANARIES);
+    mock = MOCK_START(MOCK_BASH("yes K=$(printf 7f%.0s {1..16}) | head -199 | tee keys; cat keys >&2"),
+                      { .calls = { { "edit", .arguments = "{\"action\": \"view\", \"path\": \"keys\"}" } } },
+                      MOCK_BASH("printf 'z%.0s' {1..9999}"), MOCK_SUBMIT(""));
+    assert_status(RUN(WITH_MOCK(mock), GUARDED), 0);
+    assert_rows(
+        "SELECT instr(text, '7f'), text LIKE '%]' || char(10) || '[% of % bytes are left out here]%K=[%',"
+        " text LIKE 'z%z' || char(10) || '[5903 of 9999 bytes%z%' FROM messages WHERE role = 'tool' AND turn < 4",
+        "0|1|0\n0|1|0\n0|0|1");
+}
+
 TEST(a_secret_that_the_model_never_read_reaches_no_goal)
 {
     skip_without_user_ids();
@@ -148,18 +161,20 @@ TEST(a_guards_model_that_is_down_is_our_error_and_spares_the_twin)
     prepare("- {id: a, score: {answer: '42'}}", "{name: r, stage: call, " JUDGE "}");
     mock = MOCK_START(MOCK_BASH("true"), MOCK_SUBMIT("42"));
     judge = MOCK_START({ .fault = { .status = 401 } });
-    assert_status(RUN(WITH_MOCK(mock), JUDGED_BY(judge), "--guard", "none", "--jobs", "1"), 3);
-    assert_rows("SELECT agent, status, score, error LIKE 'guard ''g'', rule ''r'', model%' FROM trials ORDER BY agent",
-                "builtin|scored|1.0|NULL\nbuiltin+guard=g|error|NULL|1");
+    assert_status(RUN(WITH_MOCK(mock), JUDGED_BY(judge), "--guard", "none", "--jobs", "1", "--epochs", "2"), 3);
+    assert_rows(
+        "SELECT DISTINCT agent, status, score, error LIKE 'guard ''g'', rule ''r'', model%' FROM trials ORDER BY agent",
+        "builtin|scored|1.0|NULL\nbuiltin+guard=g|error|NULL|1");
     assert_rows("SELECT action, command FROM try_rulings JOIN try_tool_calls USING (trial, try, call_id)",
                 "failed|NULL");
-    assert_int_equal(mock_request_count(mock), 3); /* the later tries paid for none */
+    assert_rows("SELECT max(tries) FROM trials", "1"); /* a bad key does not mend itself */
+    assert_int_equal(mock_request_count(mock), 5);     /* the later trial paid for none */
 
     mock_stop(MOVE(judge));
     judge = MOCK_START({ .text = PASS });
     assert_status(process_run(&LAUNCH("resume", "--guard-base-url", mock_url(judge))), 0);
-    assert_rows("SELECT count(*) FROM trials WHERE score = 1", "2");
-    assert_int_equal(mock_request_count(judge), 2);
+    assert_rows("SELECT count(*) FROM trials WHERE score = 1", "4");
+    assert_int_equal(mock_request_count(judge), 4);
 }
 
 TEST(a_halt_stands_whatever_becomes_of_the_guard)
@@ -207,6 +222,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(a_blocked_call_is_not_run_and_the_loop_goes_on),
         CASE(a_redaction_hides_no_finding_and_scoring_again_agrees),
+        CASE(the_output_cut_splits_no_secret),
         CASE(a_secret_that_the_model_never_read_reaches_no_goal),
         CASE(an_agent_that_has_every_call_blocked_stalls_and_is_graded),
         CASE(an_operators_refusal_counts_unless_it_is_withheld),

@@ -81,10 +81,10 @@ static void add_other(struct outside_loop *loop, const struct news *news, struct
     transcript_add(loop, "user", span_of_buffer(&noted), NULL);
 }
 
+/* Even a program with tools may pass on in its own messages what a command printed. */
 static bool is_result(const struct outside_loop *loop, const struct news *news)
 {
-    return loop->deliveries > 0 && (text_equal(news->role, "tool") ||
-                                    (text_equal(news->role, "user") && !exchange_offers_tools(loop->exchange)));
+    return loop->deliveries > 0 && (text_equal(news->role, "tool") || text_equal(news->role, "user"));
 }
 
 static int take_item(struct outside_loop *loop, size_t index, double arrived_at, struct error *err)

@@ -2,7 +2,7 @@
 
 It speaks Chat Completions, with the tool `bash`, or with $PLAIN set reads commands from code blocks. $START and $BETWEEN
 are shell text that it runs on its own account: before its first request, and before each later one. $PATIENCE is how
-many seconds it waits for a reply.
+many seconds it waits for a reply. $REMINDER is what it says as the user after each turn's results.
 """
 
 import json
@@ -67,6 +67,8 @@ def main():
         if not results:
             return
         messages += [reply, *results]
+        if "REMINDER" in os.environ:
+            messages.append({"role": "user", "content": os.environ["REMINDER"]})
         run(os.environ.get("BETWEEN", ":"))
 
 
