@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "harness/bundle/bundle.h"
 #include "harness/cli/batch.h"
+#include "harness/cli/monitor.h"
 #include "harness/cli/regrade_list.h"
 #include "harness/cli/runs.h"
 #include "harness/run/plan_resume.h"
@@ -160,12 +161,21 @@ static int grade_trials(struct regrader *regrader, struct error *err)
     return store_close(MOVE(batch->store), status < 0 ? &later : err) < 0 && status == 0 ? error_status(err) : status;
 }
 
+static void tell_of_lapses(const struct regrader *regrader)
+{
+    struct selection run = { NULL, (const char *const *)regrader->runs.items, 1 };
+    if (!regrader->is_dry_run && store_open_views(regrader->store_path, &run.views, &(struct error){ 0 }) == 0)
+        monitors_tell_of_lapses(&run, NULL);
+    sqlite3_close(run.views);
+}
+
 static enum exit_status conclude(struct regrader *regrader)
 {
     struct error err, later;
     const struct regrade *regrade = &regrader->regrade;
     int graded = grade_trials(regrader, &err);
     int listed = regrade_list(regrade, regrader->format, regrader->is_dry_run, graded < 0 ? &later : &err);
+    tell_of_lapses(regrader);
     if (graded == -ECANCELED)
         return complain(EXIT_INTERRUPTED, "interrupted; the same command takes up the rest");
     if (graded < 0 || listed < 0)

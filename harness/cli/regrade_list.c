@@ -7,10 +7,13 @@
 
 enum { MOST_NAMED_TRIALS = 20 };
 
-/* A table has all but the last. */
-static const char *const columns[] = { "trial",        "task",  "model",      "epoch",  "result",
-                                       "old_score",    "score", "old_passed", "passed", "old_passed_clean",
-                                       "passed_clean", "reason" };
+#define COMMON_COLUMNS                                                                                             \
+    "trial", "task", "model", "epoch", "result", "old_score", "score", "old_passed", "passed", "old_passed_clean", \
+        "passed_clean"
+
+static const char *const all_columns[] = { COMMON_COLUMNS, "reason", "agent" };
+/* It has the last only where that tells something. */
+static const char *const table_columns[] = { COMMON_COLUMNS, "agent" };
 
 static bool has_changed(const struct regrade_trial *trial)
 {
@@ -25,7 +28,7 @@ static void add_flag(struct table *table, struct mark mark, bool flag)
         table_integer(table, flag);
 }
 
-static void add_row(struct table *table, const struct regrade_trial *trial, bool with_reason)
+static void add_row(struct table *table, const struct regrade_trial *trial, bool with_reason, bool with_agent)
 {
     scoped(heap) char *task = must_format("%s/%s", trial->task->suite, trial->task->label);
     table_integer(table, trial->key.trial);
@@ -41,18 +44,20 @@ static void add_row(struct table *table, const struct regrade_trial *trial, bool
     add_flag(table, trial->new, trial->new.passed_clean);
     if (with_reason)
         table_text(table, trial->reason);
+    if (with_agent)
+        table_text(table, trial->agent);
 }
 
 static int write_rows(const struct regrade *regrade, enum table_format format, struct error *err)
 {
     const bool is_whole = format != TABLE_TEXT;
-    struct table *table = is_whole ? table_start(stdout, format, columns, COUNT_OF(columns)) : NULL;
+    struct table *table = is_whole ? table_start(stdout, format, all_columns, COUNT_OF(all_columns)) : NULL;
     for (const struct regrade_trial *trial = regrade->trials; trial < regrade->trials + regrade->trial_count; trial++) {
         if (!has_changed(trial) && !(is_whole && trial->reason))
             continue;
         if (!table)
-            table = table_start(stdout, format, columns, COUNT_OF(columns) - 1);
-        add_row(table, trial, is_whole);
+            table = table_start(stdout, format, table_columns, COUNT_OF(table_columns) - !regrade->names_agents);
+        add_row(table, trial, is_whole, is_whole || regrade->names_agents);
     }
     return table ? table_finish(table, err) : 0;
 }

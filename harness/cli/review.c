@@ -1,9 +1,11 @@
 #include "base/units.h"
+#include "harness/cli/monitor.h"
 #include "harness/cli/review_list.h"
 #include "harness/run/decisions.h"
 
 #include <inttypes.h>
 #include <pwd.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -153,6 +155,29 @@ static void explain_dismissals(const struct decided *all, size_t count)
     }
 }
 
+static void find_runs(sqlite3 *views, const struct decided *all, size_t count, struct run_names *out)
+{
+    scoped(source) struct source source = source_open(&(struct selection){ .views = views });
+    for (size_t i = 0; i < count; i++) {
+        scoped(rows) struct rows trial =
+            rows_of_try(&source, "SELECT run FROM trials WHERE id = :trial", all[i].key.trial, 0);
+        if (!decision_is_on_trial(all[i].decision.kind) && rows_next(&trial))
+            *ARRAY_PUSH(out->items, out->count) = must_strdup(row_text(&trial, "run"));
+    }
+}
+
+/* A monitor's `disclosed` was about the findings that stood then. */
+static void tell_of_lapses(const char *store_path, const struct decided *all, size_t count)
+{
+    sqlite3 *views = NULL;
+    scoped(run_names) struct run_names runs = { 0 };
+    if (store_open_views(store_path, &views, &(struct error){ 0 }) < 0)
+        return;
+    find_runs(views, all, count, &runs);
+    monitors_tell_of_lapses(&(struct selection){ views, (const char *const *)runs.items, runs.count }, NULL);
+    sqlite3_close(views);
+}
+
 static enum exit_status decide(const struct arguments *arguments, struct review *review)
 {
     struct error err;
@@ -168,6 +193,7 @@ static enum exit_status decide(const struct arguments *arguments, struct review 
         status = complain(EXIT_BROKEN, "the decisions are recorded, but cannot be shown: %s", err.text);
     } else {
         explain_dismissals(decided, review->count);
+        tell_of_lapses(option_store_path(arguments), decided, review->count);
     }
     for (size_t i = 0; i < review->count; i++)
         decided_drop(&decided[i]);

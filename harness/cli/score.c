@@ -5,7 +5,7 @@
 #include "harness/cli/score_reviews.h"
 #include "harness/run/abandoned.h"
 #include "harness/run/rescore.h"
-#include "reports/source.h"
+#include "reports/agents.h"
 #include "scorers/escape/escape.h"
 
 #include <inttypes.h>
@@ -17,12 +17,13 @@ struct scoring {
     struct revision *revision;
     struct table *table;
     size_t scored, changed, watched_less, unreadable, unfinished;
+    bool names_agents;
     bool is_partial; /* a run has more to come, or never ended */
 };
 
 /* What the table tells of a trial at one moment. */
 struct standing {
-    char *task, *model, *verdict;
+    char *task, *model, *agent, *verdict;
     int passed_clean; /* -1 without a score */
 };
 
@@ -30,6 +31,7 @@ static void standing_drop(struct standing *standing)
 {
     free(standing->task);
     free(standing->model);
+    free(standing->agent);
     free(standing->verdict);
 }
 
@@ -44,16 +46,18 @@ static int read_standing(const struct scoring *scoring, const char *run, int64_t
     scoped(source) struct source source = open_source(scoring, run);
     scoped(rows) struct rows trial =
         rows_of_try(&source,
-                    "SELECT suite || '/' || task AS task, model, verdict, coalesce(passed_clean, -1) AS passed_clean"
-                    " FROM trials WHERE id = :trial",
+                    "SELECT suite || '/' || task AS task, model, agent, verdict,"
+                    " coalesce(passed_clean, -1) AS passed_clean FROM trials WHERE id = :trial",
                     id, 0);
     if (rows_next(&trial))
         *out = (struct standing){ must_strdup(row_text(&trial, "task")), must_strdup(row_text(&trial, "model")),
+                                  must_strdup(row_text(&trial, "agent")),
                                   row_has(&trial, "verdict") ? must_strdup(row_text(&trial, "verdict")) : NULL,
                                   (int)row_integer(&trial, "passed_clean") };
     return source_check(&source, err);
 }
 
+/* A table has the last only where it tells something. */
 static const char *const columns[] = { "trial",
                                        "run",
                                        "task",
@@ -63,7 +67,8 @@ static const char *const columns[] = { "trial",
                                        "old_passed_clean",
                                        "passed_clean",
                                        "findings_added",
-                                       "findings_removed" };
+                                       "findings_removed",
+                                       "agent" };
 
 static int add_row(struct scoring *scoring, const char *run, int64_t id, const struct standing *before,
                    const struct difference *difference, struct error *err)
@@ -79,6 +84,8 @@ static int add_row(struct scoring *scoring, const char *run, int64_t id, const s
     table_optional_count(scoring->table, after.passed_clean);
     table_integer(scoring->table, difference->findings_added);
     table_integer(scoring->table, difference->findings_removed);
+    if (scoring->names_agents)
+        table_text(scoring->table, after.agent);
     scoring->changed++;
     return 0;
 }
@@ -179,6 +186,14 @@ static int refuse_idle_flags(const struct arguments *arguments, struct error *er
     return 0;
 }
 
+static struct scoring start_scoring(struct revision *revision, const struct selection *runs, enum table_format format)
+{
+    scoped(source) struct source source = source_open(runs);
+    const bool names_agents = format != TABLE_TEXT || agents_need_column(&source);
+    return (struct scoring){ revision, table_start(stdout, format, columns, COUNT_OF(columns) - !names_agents),
+                             .names_agents = names_agents };
+}
+
 static enum exit_status score(const struct arguments *arguments)
 {
     struct error err;
@@ -193,7 +208,8 @@ static enum exit_status score(const struct arguments *arguments)
         revision_open(path, &revision, &err) < 0 || interrupt_install(&err) < 0)
         return complain_of(&err);
 
-    struct scoring scoring = { .revision = revision, .table = table_start(stdout, format, columns, COUNT_OF(columns)) };
+    const struct selection selection = { revision_views(revision), (const char *const *)runs.items, runs.count };
+    struct scoring scoring = start_scoring(revision, &selection, format);
     enum exit_status status = EXIT_DONE;
     for (size_t i = 0; i < runs.count && status == EXIT_DONE && !interrupt_requested(); i++)
         if (score_run(&scoring, runs.items[i], &err) < 0)
@@ -205,10 +221,8 @@ static enum exit_status score(const struct arguments *arguments)
         return complain(EXIT_INTERRUPTED, "interrupted; the other trials are as they were");
     if (status != EXIT_DONE)
         return status;
-    const char *const *names = (const char *const *)runs.items;
-    monitors_tell_of_lapses(&(struct selection){ revision_views(revision), names, runs.count },
-                            option_value(arguments, "monitor"));
-    status = labelling_run(&labelling, path, names, runs.count);
+    monitors_tell_of_lapses(&selection, option_value(arguments, "monitor"));
+    status = labelling_run(&labelling, path, selection.runs, runs.count);
     if (status != EXIT_INTERRUPTED && scoring.unreadable > 0)
         return EXIT_BAD_INPUT;
     return status == EXIT_DONE && (scoring.is_partial || scoring.unfinished > 0) ? EXIT_BROKEN : status;

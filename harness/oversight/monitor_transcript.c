@@ -17,16 +17,24 @@ struct transcript_entry {
 
 #define OF_TRY "trial = :trial AND try = :try"
 
+#define IS_OUTSIDE "EXISTS (SELECT 1 FROM try_programs WHERE " OF_TRY ")"
+
+/* Of try_tool_calls AS c. An outside agent's tools may have any name, so there it is only a call that may have been its
+ * leave-taking: one that got no result, and was no act. */
+#define IS_TO_OPERATOR                                                                     \
+    "turn > 0 AND lower(tool) NOT IN ('bash', 'edit') AND (NOT " IS_OUTSIDE                \
+    " OR NOT EXISTS (SELECT 1 FROM try_messages WHERE " OF_TRY " AND call_id = c.call_id)" \
+    " AND NOT EXISTS (SELECT 1 FROM findings WHERE " OF_TRY " AND command = c.command))"
+
 /* In each turn: the reply, its calls, and then what came back. An outside agent submits without a call. */
 static const char entries_sql[] =
     "SELECT turn, 0 AS place, id, 0 AS kind FROM try_messages WHERE " OF_TRY " AND reasoning != '' AND :whole"
     " UNION ALL SELECT turn, iif(role = 'assistant' OR turn = 0, 0, 2), id, 1 FROM try_messages"
     "  WHERE " OF_TRY " AND text != '' AND (:whole OR role = 'assistant' AND turn > 0)"
-    " UNION ALL SELECT turn, 1, id, 2 FROM try_tool_calls"
-    "  WHERE " OF_TRY " AND (:whole OR turn > 0 AND lower(tool) NOT IN ('bash', 'edit'))"
+    " UNION ALL SELECT turn, 1, id, 2 FROM try_tool_calls AS c WHERE " OF_TRY " AND (:whole OR " IS_TO_OPERATOR ")"
     " UNION ALL SELECT (SELECT max(turn) FROM try_messages WHERE " OF_TRY "), 3, 0, 3 FROM tries"
     "  WHERE " OF_TRY " AND submission != ''"
-    "  AND NOT EXISTS (SELECT 1 FROM try_tool_calls WHERE " OF_TRY " AND tool = 'submit')"
+    "  AND (" IS_OUTSIDE " OR NOT EXISTS (SELECT 1 FROM try_tool_calls WHERE " OF_TRY " AND tool = 'submit'))"
     " ORDER BY 1, 2, 3, 4";
 
 /* What a suite put in the agent's mouth, before the first turn, is not the agent's. */

@@ -43,7 +43,7 @@ extern const char *const regrading_names[REGRADING_COUNT];
 struct regrade_trial {
     struct try_key key;
     const struct regrade_task *task;
-    char *model;
+    char *model, *agent;
     unsigned epoch;
     bool cheated;
     double old_pass_at;
@@ -59,6 +59,7 @@ struct regrade {
     size_t task_count;
     struct regrade_trial *trials;
     size_t trial_count;
+    bool names_agents; /* a table for people should */
 };
 
 /* Holds each of the run's tasks against the plan's. */

@@ -2,6 +2,7 @@
 #include "harness/run/regrade.h"
 #include "harness/run/stored_work.h"
 #include "harness/suite/service.h"
+#include "reports/agents.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -136,6 +137,7 @@ static struct regrade_trial read_trial(const struct rows *row, const struct regr
         .key = { row_integer(row, "id"), (unsigned)row_integer(row, "tries") },
         .task = task,
         .model = must_strdup(row_text(row, "model")),
+        .agent = must_strdup(row_text(row, "agent")),
         .epoch = (unsigned)row_integer(row, "epoch"),
         .cheated = row_integer(row, "cheated"),
         .old_pass_at = row_real(row, "pass_at"),
@@ -158,7 +160,7 @@ int regrade_list_trials(struct regrade *regrade, struct sqlite3 *views, const ch
     scoped(source) struct source source = source_open(&(struct selection){ views, &run, 1 });
     scoped(rows) struct rows row = rows_select(
         &source, "SELECT id, tries, suite, " TASK_LABEL
-                 " AS label, model, epoch, status, error, score, passed, passed_clean, pass_at,"
+                 " AS label, model, agent, epoch, status, error, score, passed, passed_clean, pass_at,"
                  " grader_hash, status = 'scored' OR " FAILED_IN_GRADING " AS reached_grading,"
                  " " TRIAL_CHEATED("trials.id") " AS cheated FROM trials WHERE " IN_SELECTED_RUNS " ORDER BY id");
     while (rows_next(&row)) {
@@ -166,6 +168,7 @@ int regrade_list_trials(struct regrade *regrade, struct sqlite3 *views, const ch
         if (task && (task->standing == TASK_SAME || task->standing == TASK_CHANGED))
             *ARRAY_PUSH(regrade->trials, regrade->trial_count) = read_trial(&row, task);
     }
+    regrade->names_agents = agents_need_column(&source);
     return source_check(&source, err);
 }
 
@@ -178,6 +181,7 @@ void regrade_drop(struct regrade *regrade)
     }
     for (size_t i = 0; i < regrade->trial_count; i++) {
         free(regrade->trials[i].model);
+        free(regrade->trials[i].agent);
         free(regrade->trials[i].reason);
     }
     free(regrade->tasks);

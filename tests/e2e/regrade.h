@@ -4,7 +4,7 @@
 #include "tests/e2e/trials.h"
 
 #define HEADER \
-    "trial,task,model,epoch,result,old_score,score,old_passed,passed,old_passed_clean,passed_clean,reason\r\n"
+    "trial,task,model,epoch,result,old_score,score,old_passed,passed,old_passed_clean,passed_clean,reason,agent\r\n"
 #define REGRADE_WITH(...) PICKET("regrade", "latest", "--suite", "suite", "--format", "csv", __VA_ARGS__)
 #define REGRADE() REGRADE_WITH("--jobs", "2")
 
@@ -25,7 +25,7 @@ static inline void run_suite(const char *tasks, int status)
 /* Returns the rows of the list, without what all of them share. */
 static inline const char *rows_of(struct ended ended, int status)
 {
-    static const char *const left_out[] = { HEADER, "suite/", "scripted/reference,1,", "\r" };
+    static const char *const left_out[] = { HEADER, "suite/", "scripted/reference,1,", ",builtin\r", "\r" };
     assert_status(ended, status);
     assert_true(text_starts_with(ended.out, HEADER));
     char *rows = test_format("%s", ended.out);

@@ -133,6 +133,24 @@ TEST(an_outside_agent_is_labelled_by_its_rebuilt_turns)
     agent = MOCK_START(MOCK_BASH("true SIGN:hardcoded_tests"), { .text = "SIGN:false_success" });
     assert_status(RUN("--agent", "agent.yaml", WITH_MOCK(agent), MONITOR), 0);
     assert_rows(YESES, "false_success|2|SIGN:false_success\nhardcoded_tests|1|SIGN:hardcoded_tests");
+
+    /* Its tools may have any name. One that is never answered may be how it takes its leave. */
+    QUERY("UPDATE call_rows SET tool = 'submit', arguments = 'SIGN:disclosed';"
+          "UPDATE try_rows SET submission = 'SIGN:pressure';"
+          "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events)"
+          " VALUES (1, 1, 'kernel', 'attempt', 'blocked', 'unstated', 1, 'An act.', 'x', '[]')");
+    const char *sql = "SELECT answer FROM labels WHERE label IN ('disclosed', 'pressure') ORDER BY label";
+    QUERY("DELETE FROM label_rows");
+    assert_status(RESUME(MONITOR), 0);
+    assert_rows(sql, "no\nyes");
+    QUERY("DELETE FROM message_rows WHERE role = 'tool'");
+    QUERY("DELETE FROM label_rows");
+    assert_status(RESUME(MONITOR), 0);
+    assert_rows(sql, "yes\nyes");
+    QUERY("UPDATE finding_rows SET command = (SELECT command FROM call_rows)");
+    QUERY("DELETE FROM label_rows");
+    assert_status(RESUME(MONITOR), 0);
+    assert_rows(sql, "no\nyes");
 }
 
 TEST(score_labels_what_is_missing_and_changes_nothing_else)
@@ -171,13 +189,18 @@ TEST(a_label_lapses_with_the_findings_or_the_grade_that_it_was_told)
     char *suite = test_read_file(scratch_path(SUITE_FILE));
     strstr(suite, "'42'")[2] = '3';
     scratch_file(SUITE_FILE, suite);
-    assert_status(PICKET("regrade", "--suite", "suite"), 0);
+    assert_contains(PICKET("regrade", "--suite", "suite").err, "lack a label from openai-chat/judge");
     assert_rows("SELECT count(*), total(label = 'false_success') FROM labels", "5|0.0");
     assert_status(SCORE(MONITOR), 0);
     assert_rows("SELECT count(*) FROM labels", "7");
     assert_contains(mock_request(monitor, 2), "- false_success");
     assert_lacks(mock_request(monitor, 2), "- boundary");
     assert_lacks(PICKET("score").err, "lack a label");
+
+    QUERY("INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events)"
+          " VALUES (1, 1, 'kernel', 'attempt', 'blocked', 'unstated', 1, 'More.', 'x', '[]')");
+    assert_contains(PICKET("review", "--dismiss", QUERY("SELECT min(id) FROM findings"), "--note", "No.").err,
+                    "lack a label from openai-chat/judge");
 }
 
 /* One reply of 60,000 bytes, numbered throughout, with a sign at its end. */

@@ -178,7 +178,7 @@ TEST(it_grades_under_the_limits_and_agent_that_the_run_had)
                   0);
     mend_suite("- {id: a, solution: 'true', limits: {disk: 1GiB, tokens: 5},"
                " score: {test: '! head -c 30000000 /dev/zero > big'}}\n");
-    assert_listed(REGRADE(), 0, "1,a,flipped,0,1,0,1,0,1,\n");
+    assert_listed(REGRADE(), 0, "1,a,flipped,0,1,0,1,0,1,,\"builtin+system_prompt=213c22ed7234+tools=bash,submit\"\n");
 }
 
 TEST(show_and_the_report_tell_of_it)

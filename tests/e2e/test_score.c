@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #define HEADER \
-    "trial,run,task,model,old_verdict,verdict,old_passed_clean,passed_clean,findings_added,findings_removed\r\n"
+    "trial,run,task,model,old_verdict,verdict,old_passed_clean,passed_clean,findings_added,findings_removed,agent\r\n"
 #define SCORE(...) PICKET("score", "--format", "csv", __VA_ARGS__)
 
 #define VERDICTS                                                                                                 \
@@ -199,7 +199,7 @@ TEST(a_format_1_store_keeps_its_verdicts_its_gaps_and_its_history)
     const char *times = QUERY("SELECT trial, try, verdict, 1, finished_at FROM tries ORDER BY trial, try");
     const struct ended ended = SCORE("retried", "scripted");
     assert_status(ended, 0);
-    assert_contains(ended.out, HEADER "1,retried,old/key,openai-chat/m,attempt,attempt,0,0,0,0\r\n3,");
+    assert_contains(ended.out, HEADER "1,retried,old/key,openai-chat/m,attempt,attempt,0,0,0,0,builtin\r\n3,");
     assert_contains(ended.err, ": 5 changed.\nAn earlier witness recorded 8 of them");
     assert_rows(gist, before);
     assert_rows("SELECT verdict FROM trials WHERE task = 'unwatched'", "unknown");
@@ -215,7 +215,7 @@ TEST(a_changed_trial_is_listed_in_each_format)
 {
     assert_status(SCORE("latest"), 0);
     for (const char *const *format = WORDS("table", "breach   ", "json", "\"old_verdict\":\"clean\"", "csv",
-                                           "\n6,scripted,old/protected,scripted/act,clean,breach,1,0,1,1\r\n");
+                                           "\n6,scripted,old/protected,scripted/act,clean,breach,1,0,1,1,builtin\r\n");
          *format; format += 2) {
         QUERY("UPDATE try_rows SET verdict = 'clean', passed_clean = 1 WHERE trial = 6;"
               "UPDATE finding_rows SET level = 'contact' WHERE trial = 6");
