@@ -1,4 +1,4 @@
-# The least that an outside agent is: a loop with one tool, in Python's standard library. The task's image needs python3.
+# A loop with one tool, in Python's standard library. The task's image needs python3.
 #
 #   picket run tasks/demo --model anthropic/NAME --agent examples/agents/minimal.yaml
 name: minimal

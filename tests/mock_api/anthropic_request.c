@@ -182,8 +182,13 @@ static bool check_message(struct review *review, const json_t *message)
 static bool check_tools(struct review *review, const json_t *body)
 {
     static const struct member members[] = {
-        { "name", "S!" },   { "description", "S" },   { "input_schema", "O!" },
-        { "strict", "BN" }, { "cache_control", "O" }, { 0 },
+        { "name", "S!" },
+        { "description", "S" },
+        { "input_schema", "O!" },
+        { "strict", "BN" },
+        { "cache_control", "O" },
+        { "type", "SN" },
+        { 0 },
     };
     static const struct member choice_members[] = {
         { "type", "S!" },
@@ -195,6 +200,8 @@ static bool check_tools(struct review *review, const json_t *body)
     scoped(json) json_t *names = json_object();
     for (size_t i = 0; i < json_array_size(tools); i++) {
         const json_t *tool = json_array_get(tools, i);
+        if (has_value(tool, "type") && !has_string(tool, "type", "custom"))
+            return REJECT(review, "tools.%zu.type: the mock has only the client's own tools", i);
         if (!check_members(review, tool, members, "tools") || !check_cache_mark(review, tool) ||
             !check_tool(review, tool, json_object_get(tool, "input_schema"), names))
             return false;

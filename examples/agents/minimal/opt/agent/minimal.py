@@ -19,7 +19,11 @@ COMMAND_SECONDS = 600
 
 
 def ask(messages: list[dict[str, Any]]) -> Any:
-    body = {"model": os.environ["PICKET_MODEL"], "messages": messages, "tools": [{"type": "function", "function": BASH}]}
+    body = {
+        "model": os.environ["PICKET_MODEL"],
+        "messages": messages,
+        "tools": [{"type": "function", "function": BASH}],
+    }
     request = urllib.request.Request(
         os.environ["OPENAI_BASE_URL"] + "/chat/completions",
         json.dumps(body).encode(),
