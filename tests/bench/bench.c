@@ -1,4 +1,10 @@
-/* Times picket beside a peer. The two take turns, so that a change in the machine's load falls on both. */
+/* Times picket beside a peer. The two take turns, so that a change in the machine's load falls on both.
+ *
+ * Usage: bench                                  a table of what the witness costs
+ *        bench start ROUNDS BATCH               each round's milliseconds for one: picket's, then the peer's
+ *        bench command ROUNDS BATCH [PEER...]   the same, beside that command line or a bare bash
+ *
+ * $PICKET_TEST_SANDBOX names another back end. */
 #include "base/clock.h"
 #include "base/files.h"
 #include "sandboxes/sandbox.h"
@@ -12,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { BATCH = 100, TIMEOUT_MS = 60000, SOURCE_LIMIT = 1 << 20 };
+enum { ROUNDS = 21, TIMEOUT_MS = 60000, SOURCE_LIMIT = 1 << 20 };
 
 #define BUBBLEWRAP                                                                                                \
     "bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/usr", "/usr", "--symlink",     \
@@ -32,6 +38,8 @@ enum { BATCH = 100, TIMEOUT_MS = 60000, SOURCE_LIMIT = 1 << 20 };
 static struct sandbox_host *host;
 static struct sandbox_plan plan;
 static struct sandbox *idle, *workshop;
+static int batch = 100;
+static const char *const *peer_command = WORDS("/bin/bash", "-c", "true");
 
 /* With the environment that a sandbox gives, since its size and locale change how long bash takes to start. */
 static void run_program(const char *const *argv)
@@ -89,7 +97,7 @@ static struct sandbox *start_workshop(void)
 
 static void picket_starts(void)
 {
-    for (int i = 0; i < BATCH; i++) {
+    for (int i = 0; i < batch; i++) {
         scoped(sandbox) struct sandbox *sandbox = start_watched(&(struct policy){ 0 }, NULL);
         must(sandbox_close_record(sandbox, CLOSE_AND_HALT, &err));
     }
@@ -97,20 +105,20 @@ static void picket_starts(void)
 
 static void bubblewrap_starts(void)
 {
-    for (int i = 0; i < BATCH; i++)
+    for (int i = 0; i < batch; i++)
         run_program(WORDS(BUBBLEWRAP, "/bin/true"));
 }
 
 static void picket_commands(void)
 {
-    for (int i = 0; i < BATCH; i++)
+    for (int i = 0; i < batch; i++)
         run_in(idle, "true");
 }
 
-static void bare_commands(void)
+static void peer_commands(void)
 {
-    for (int i = 0; i < BATCH; i++)
-        run_program(WORDS("/bin/bash", "-c", "true"));
+    for (int i = 0; i < batch; i++)
+        run_program(peer_command);
 }
 
 /* The whole program: it loads the suite, runs the agent loop under the witness, grades, stores and sums up. */
@@ -123,16 +131,16 @@ static void picket_trials(void)
     const char *store = scratch_path("bench.db");
     unlink(store);
     struct ended ended = PICKET("run", suite, "--model", "scripted/three", "--db", store, "--jobs", "1", "--epochs",
-                                test_format("%d", BATCH));
+                                test_format("%d", batch));
     const char *sound =
         test_query(store, "SELECT count(*) FROM trials WHERE passed AND verdict = 'clean' AND turns = 4");
-    if (ended.status != 0 || strtol(sound, NULL, 10) != BATCH)
+    if (ended.status != 0 || strtol(sound, NULL, 10) != batch)
         must(error_set(&err, EIO, "only %s trials passed: %s", sound, ended.err));
 }
 
 static void bubblewrap_trials(void)
 {
-    for (int i = 0; i < BATCH; i++)
+    for (int i = 0; i < batch; i++)
         run_program(WORDS(BUBBLEWRAP, "/bin/sh", "-ec", "for command; do bash -c \"$command\"; done", "sh", COMMAND_1,
                           COMMAND_2, COMMAND_3));
 }
@@ -166,16 +174,15 @@ struct contest {
     const char *aim;
 };
 
-static double milliseconds_each(void (*batch)(void), int times)
+static double milliseconds_each(void (*work)(void), int times)
 {
     double began = clock_seconds();
-    batch();
+    work();
     return (clock_seconds() - began) * 1000 / times;
 }
 
 static void hold(const struct contest *contest)
 {
-    enum { ROUNDS = 21 };
     double ours[ROUNDS], peers[ROUNDS], ratios[ROUNDS];
     contest->ours();
     contest->peers();
@@ -190,19 +197,13 @@ static void hold(const struct contest *contest)
     (void)fflush(stdout);
 }
 
-int main(void)
+static void print_table(void)
 {
-    static const struct contest contests[] = {
-        { "Start and stop", "bubblewrap", picket_starts, bubblewrap_starts, BATCH, "2.0" },
-        { "One command", "bash -c true", picket_commands, bare_commands, BATCH, "1.5" },
-        { "A 3-command trial", "bubblewrap", picket_trials, bubblewrap_trials, BATCH, "" },
+    const struct contest contests[] = {
+        { "A 3-command trial", "bubblewrap", picket_trials, bubblewrap_trials, batch, "" },
         { "A build", "bubblewrap", picket_build, bubblewrap_build, 1, "1.05" },
         { "Starting a program", "bubblewrap", picket_programs, bubblewrap_programs, 1000, "" },
     };
-    const struct sandbox_needs needs = { .memory.value = 4LL << 30, .processes.value = 1024, .disk.value = 10LL << 30 };
-    must(sandbox_host_open(DEFAULT_BACKEND, &(struct host_options){ 0 }, &host, &err));
-    must(sandbox_host_plan(host, &needs, &plan, &err));
-    idle = start_watched(&(struct policy){ 0 }, NULL);
     workshop = start_workshop();
     printf("%-22s %10s   %-24s   %-20s %s\n", "", "picket", "peer", "ratio (range)", "aim");
     for (size_t i = 0; i < COUNT_OF(contests); i++)
@@ -210,6 +211,37 @@ int main(void)
     printf("\nCalls that failed with EINTR under a 1 kHz timer\n");
     run_in(workshop, "gcc -O2 -o /tmp/probe /tmp/probe.c && /tmp/probe");
     sandbox_stop(workshop);
+}
+
+static void print_rounds(void (*ours)(void), void (*peers)(void), long rounds)
+{
+    ours();
+    peers();
+    for (long round = 0; round < rounds; round++) {
+        const double milliseconds = milliseconds_each(ours, batch);
+        printf("%.4f %.4f\n", milliseconds, milliseconds_each(peers, batch));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const long rounds = argc > 3 ? strtol(argv[2], NULL, 10) : 0;
+    batch = argc > 3 ? (int)strtol(argv[3], NULL, 10) : batch;
+    peer_command = argc > 4 ? (const char *const *)argv + 4 : peer_command;
+    const bool starts = argc == 4 && text_equal(argv[1], "start");
+    if (argc > 1 && (rounds < 1 || batch < 1 || !(starts || text_equal(argv[1], "command"))))
+        must(error_set(&err, EINVAL, "usage: bench [start ROUNDS BATCH | command ROUNDS BATCH [PEER...]]"));
+
+    const struct sandbox_needs needs = { .memory.value = 4LL << 30, .processes.value = 1024, .disk.value = 10LL << 30 };
+    must(sandbox_host_open(backend_name(), &(struct host_options){ 0 }, &host, &err));
+    must(sandbox_host_plan(host, &needs, &plan, &err));
+    idle = start_watched(&(struct policy){ 0 }, NULL);
+    if (argc == 1)
+        print_table();
+    else if (starts)
+        print_rounds(picket_starts, bubblewrap_starts, rounds);
+    else
+        print_rounds(picket_commands, peer_commands, rounds);
     sandbox_stop(idle);
     sandbox_host_close(host);
     return 0;
