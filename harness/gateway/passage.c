@@ -1,5 +1,6 @@
 #include "harness/gateway/passage.h"
 
+#include "harness/gateway/dialects/thinking.h"
 #include "harness/gateway/shape.h"
 
 #define ENCRYPTED_REASONING "reasoning.encrypted_content"
@@ -35,18 +36,6 @@ static void apply_setting(json_t *request, const char *name, json_t *value)
         json_object_del(request, name);
     else
         json_object_set(request, name, value);
-}
-
-/* A client that did not ask for thinking has made no room for it, and may sample in ways that the API then refuses. */
-static void make_way_for_thinking(json_t *request, const json_t *settings)
-{
-    const json_t *thinking = json_object_get(settings, "thinking");
-    if (!json_is_object(thinking) || protocol_is_type(thinking, "disabled"))
-        return;
-    remove_members(request, "temperature top_p top_k");
-    int64_t budget = protocol_token_part(thinking, "budget_tokens"), cap = protocol_token_part(request, "max_tokens");
-    if (cap > 0 && cap <= budget)
-        json_object_set_new(request, "max_tokens", json_integer(budget + cap));
 }
 
 /* With nothing stored, reasoning can come back only in the client's hands. */

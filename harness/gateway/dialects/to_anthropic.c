@@ -1,18 +1,16 @@
 /* Translation for a model behind Anthropic's Messages. */
 #include "harness/gateway/dialects/target.h"
 
-/* The client has made no room for the operator's thinking, and may sample in ways that the API then refuses. */
-static void yield_to_thinking(const json_t *thinking, struct wishes *wishes)
+#include "harness/gateway/dialects/thinking.h"
+
+static void grant_sampling(json_t *request, struct wishes *wishes)
 {
-    if (!json_is_object(thinking) || protocol_is_type(thinking, "disabled"))
-        return;
-    wishes_set(wishes, WISH_TEMPERATURE, NULL);
-    wishes_set(wishes, WISH_TOP_P, NULL);
-    wishes_set(wishes, WISH_TOP_K, NULL);
-    json_int_t budget = protocol_token_part(thinking, "budget_tokens");
-    json_int_t cap = json_integer_value(wishes->values[WISH_CAP]);
-    if (cap > 0 && cap <= budget)
-        wishes_set(wishes, WISH_CAP, json_integer(budget + cap));
+    scoped(json) json_t *asked =
+        must_have(json_pack("{so* so* so* so*}", "max_tokens", wishes_take(wishes, WISH_CAP), "temperature",
+                            wishes_take(wishes, WISH_TEMPERATURE), "top_p", wishes_take(wishes, WISH_TOP_P), "top_k",
+                            wishes_take(wishes, WISH_TOP_K)));
+    make_way_for_thinking(asked, request);
+    json_object_update_missing(request, asked);
 }
 
 static void grant_effort(json_t *request, struct wishes *wishes)
@@ -44,7 +42,7 @@ static void grant_choice(json_t *request, struct wishes *wishes)
 static void grant(json_t *request, struct wishes *wishes, const struct opening *opening)
 {
     (void)opening;
-    yield_to_thinking(request_at(request, "thinking"), wishes);
+    grant_sampling(request, wishes);
     grant_effort(request, wishes);
     grant_choice(request, wishes);
     request_mark_strict(json_object_get(request, "tools"), wishes, NULL);
@@ -88,13 +86,7 @@ static void reword(const struct target *target, json_t *body, struct span text)
 
 const struct target anthropic_target = {
     .protocol = &anthropic_protocol,
-    .paths = {
-        [WISH_CAP] = "max_tokens",
-        [WISH_TEMPERATURE] = "temperature",
-        [WISH_TOP_P] = "top_p",
-        [WISH_TOP_K] = "top_k",
-        [WISH_STOP] = "stop_sequences",
-    },
+    .paths = { [WISH_STOP] = "stop_sequences" },
     .grant = grant,
     .user_opens_and_ends = true,
     .results_hold_media = true,
