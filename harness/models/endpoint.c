@@ -13,6 +13,7 @@ enum {
     IDLENESS_IN_STALLS = 6,
     MOST_DOUBLINGS_OF_STALL = 3,
     MOST_DRAWS = 3, /* of a reply that comes out malformed */
+    HTTP_FORBIDDEN = 403,
 };
 
 struct endpoint {
@@ -209,6 +210,7 @@ static int send_mending(struct exchange *exchange, struct answer *out, struct se
 static int restate(const struct exchange *exchange, struct setback *setback, struct error *err)
 {
     const struct pass *pass = &exchange->pass;
+    const bool is_foreign = exchange->attempt.question->foreign;
     if (setback->kind == SETBACK_SETUP && !pass->has_replied) {
         err->code = EACCES;
     } else if (setback->kind == SETBACK_SETUP && setback->status == HTTP_NOT_FOUND) {
@@ -216,8 +218,11 @@ static int restate(const struct exchange *exchange, struct setback *setback, str
         err->code = EAGAIN;
     } else if (err->code == ETIME && !pass->has_replied && setback->status == 0 && pass->trouble.strikes > 0) {
         err->code = EAGAIN;
-    } else if (err->code == EIO && exchange->attempt.question->foreign && failure_may_be_of_content(setback->status)) {
+    } else if (err->code == EIO && is_foreign && failure_may_be_of_content(setback->status)) {
         err->code = EBADMSG;
+    } else if (err->code == EACCES && is_foreign && pass->has_replied &&
+               (setback->status == HTTP_FORBIDDEN || setback->status == HTTP_NOT_FOUND)) {
+        err->code = EIO; /* it may be what this client asked for that is barred, and the next requests will tell */
     }
     return error_status(err);
 }

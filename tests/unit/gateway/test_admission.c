@@ -1,4 +1,5 @@
 /* What may reach the API, and what may come back from it. */
+#include "base/files.h"
 #include "harness/gateway/admission.h"
 #include "tests/unit/gateway/fixture.h"
 
@@ -247,6 +248,28 @@ TEST(a_spent_account_stops_the_model_unless_the_client_wrote_those_words)
     assert_lacks(hear(client), "127.0.0.1");
 }
 
+static int meet_status(int status, bool has_replied)
+{
+    BEGIN("openai-chat", { .text = "Hello." },
+          { .fault = { status, .body = requoted("{'error':{'message':'No.'}}") } });
+    if (has_replied)
+        converse(CHAT, "{" HELLO "}");
+    scoped(fd) int client = post(CHAT, "{'model':'tiny','messages':[{'role':'user','content':'hi'},"
+                                       "{'role':'assistant','content':'Hello.'},{'role':'user','content':'hi'}]}");
+    take_admitted();
+    return try_to_ask();
+}
+
+TEST(a_403_or_a_404_stops_only_a_model_that_has_never_replied)
+{
+    assert_int_equal(meet_status(403, false), -EACCES);
+    assert_int_equal(meet_status(401, true), -EACCES);
+    for (int status = 403; status <= 404; status++) {
+        assert_int_equal(meet_status(status, true), -EIO);
+        converse(CHAT, "{" HELLO "}");
+    }
+}
+
 TEST(no_secret_reaches_the_client)
 {
     mock = MOCK_START({ .thinking = "It is " MOCK_KEY,
@@ -291,6 +314,7 @@ int main(void)
         CASE(the_operators_settings_win_and_the_defaults_do_not),
         CASE(a_clients_bad_requests_are_its_own_and_never_stop_the_model),
         CASE(a_spent_account_stops_the_model_unless_the_client_wrote_those_words),
+        CASE(a_403_or_a_404_stops_only_a_model_that_has_never_replied),
         CASE(no_secret_reaches_the_client),
         CASE(passing_faults_are_retried_out_of_the_clients_sight),
         CASE(a_full_context_is_a_reply_and_the_error_that_clients_know),
