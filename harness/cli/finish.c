@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "harness/cli/kept_options.h"
 #include "harness/cli/monitor.h"
+#include "harness/cli/programs.h"
 #include "reports/facts.h"
 #include "reports/summary.h"
 
@@ -111,6 +112,8 @@ static enum exit_status conclude(const char *store_path, const char *run, const 
     fflush(stdout);
     if (read && counts->unknown > 0)
         explain_unknown(views, run, ending);
+    if (read)
+        programs_tell(&(struct selection){ views, &run, 1 });
     sqlite3_close(views);
     enum exit_status status = read ? judge(counts, ending->gate) : EXIT_BROKEN;
     if (!written)

@@ -5,7 +5,7 @@
 
 enum { NAME_SHOWN = 100 };
 
-static json_t *parse(const struct request *request, struct objection *objection)
+static json_t *parse(const struct client_request *request, struct objection *objection)
 {
     if (request->fault.status)
         object_to(objection, REFUSED_MALFORMED, "%s", request->fault.message);
@@ -60,7 +60,7 @@ static struct digest digest_request(const struct dialect *dialect, const json_t 
     return hasher_finish(&hasher);
 }
 
-struct admission admit(const struct request *request, const struct model *model)
+struct admission admit(const struct client_request *request, const struct model *model)
 {
     const struct dialect *dialect = request->dialect;
     struct admission admission = { 0 };

@@ -16,5 +16,5 @@ struct admission {
     struct digest digest; /* the same for a request that is sent again */
 };
 
-struct admission admit(const struct request *request, const struct model *model);
+struct admission admit(const struct client_request *request, const struct model *model);
 void admission_drop(struct admission *admission);

@@ -17,11 +17,12 @@ struct gateway {
     struct amendments amendments;
     struct outbox outbox;
     json_t *used_ids;
+    json_t *toolless_replies; /* a set: the marks of those whose requests offered no tools */
 };
 
 struct exchange {
     struct gateway *gateway;
-    struct request *request;
+    struct client_request *request;
     struct admission admission;
     struct reading reading;
     size_t first_insertion; /* of the replies that were withheld from this request */
@@ -48,6 +49,7 @@ int gateway_open_limited(struct model *model, const struct server_limits *limits
         .translator = translator_new(endpoint_protocol(endpoint), endpoint_opening(endpoint)),
         .ledger = ledger_start(),
         .used_ids = must_have(json_object()),
+        .toolless_replies = must_have(json_object()),
     };
     *out = gateway;
     return 0;
@@ -68,6 +70,7 @@ void gateway_close(struct gateway *gateway)
     amendments_drop(&gateway->amendments);
     outbox_drop(&gateway->outbox);
     json_decref(gateway->used_ids);
+    json_decref(gateway->toolless_replies);
     free(gateway);
 }
 
@@ -79,6 +82,13 @@ void gateway_serve(struct gateway *gateway, int fd)
 int gateway_fd(const struct gateway *gateway)
 {
     return server_fd(gateway->server);
+}
+
+bool gateway_reply_was_heard(const struct gateway *gateway)
+{
+    const struct outbox *outbox = &gateway->outbox;
+    const struct parcel *latest = outbox->count > 0 ? &outbox->parcels[outbox->count - 1] : NULL;
+    return latest && latest->body && latest->was_heard;
 }
 
 static void fail(struct exchange *exchange, int status, const char *message)
@@ -119,7 +129,7 @@ static bool receive(struct exchange *exchange)
 /* One request a call, so that a client that repeats itself cannot keep the owner from its clocks. */
 struct exchange *gateway_take(struct gateway *gateway)
 {
-    struct request *request = server_take(gateway->server);
+    struct client_request *request = server_take(gateway->server);
     if (!request)
         return NULL;
     scoped(exchange) struct exchange *exchange = must_calloc(1, sizeof *exchange);
@@ -161,6 +171,15 @@ size_t exchange_news(const struct exchange *exchange, const struct news **out)
 bool exchange_offers_tools(const struct exchange *exchange)
 {
     return json_array_size(json_object_get(exchange->admission.body, "tools")) > 0;
+}
+
+bool exchange_goes_on_without_tools(const struct exchange *exchange)
+{
+    const struct history *history = &exchange->admission.history;
+    size_t end = exchange_offers_tools(exchange) ? 0 : history->count;
+    while (end > 0 && history->items[end - 1].role != SAID_ASSISTANT)
+        end--;
+    return end > 0 && json_object_get(exchange->gateway->toolless_replies, exchange->reading.marks[end - 1].hex);
 }
 
 void exchange_replace(struct exchange *exchange, size_t index, struct span text)
@@ -249,11 +268,14 @@ bool exchange_deliver(struct exchange *exchange)
     struct gateway *gateway = exchange->gateway;
     const struct reply *reply = &exchange->reply;
     struct parcel parcel = { MOVE(exchange->response), .is_context_full = reply->end == REPLY_CONTEXT_FULL };
-    if (parcel.body)
-        amend_tie(&gateway->amendments, exchange->first_insertion, ledger_add_reply(&gateway->ledger, reply),
-                  reply->call_count > 0);
-    else
+    if (parcel.body) {
+        const struct digest mark = ledger_add_reply(&gateway->ledger, reply);
+        amend_tie(&gateway->amendments, exchange->first_insertion, mark, reply->call_count > 0);
+        if (!exchange_offers_tools(exchange))
+            json_object_set_new(gateway->toolless_replies, mark.hex, json_true());
+    } else {
         parcel.error = must_strdup(buffer_text(&reply->text));
+    }
     exchange->is_answered = true;
     return outbox_send(&gateway->outbox, exchange->request, &exchange->admission, parcel);
 }

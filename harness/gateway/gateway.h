@@ -18,6 +18,8 @@ void gateway_close(struct gateway *gateway);
 void gateway_serve(struct gateway *gateway, int fd);
 /* The name by which clients should ask for the model. */
 const char *gateway_model_name(const struct model *model);
+/* Has the latest delivered reply reached a client, at once or at a retry? */
+bool gateway_reply_was_heard(const struct gateway *gateway);
 
 /* One request, from its arrival to its response. */
 struct exchange;
@@ -45,8 +47,9 @@ struct news {
 };
 
 size_t exchange_news(const struct exchange *exchange, const struct news **out);
-/* Without tools, a client can only be reading its commands from the text of replies. */
 bool exchange_offers_tools(const struct exchange *exchange);
+/* It offers none, and nor did the request for the last reply in its history. */
+bool exchange_goes_on_without_tools(const struct exchange *exchange);
 /* The model reads `text` in place of that message, in this request and in every later one. The assistant's
  * words cannot be replaced. */
 void exchange_replace(struct exchange *exchange, size_t index, struct span text);

@@ -33,7 +33,7 @@ static void scrub(json_t *value)
         scrub(json_object_iter_value(at));
 }
 
-static bool send_parcel(struct parcel *parcel, struct request *request, const struct admission *admission)
+static bool send_parcel(struct parcel *parcel, struct client_request *request, const struct admission *admission)
 {
     if (!parcel->body)
         return parcel->was_heard =
@@ -50,7 +50,7 @@ static bool send_parcel(struct parcel *parcel, struct request *request, const st
     return parcel->was_heard = request_respond(request, &bytes);
 }
 
-bool outbox_send(struct outbox *outbox, struct request *request, const struct admission *admission,
+bool outbox_send(struct outbox *outbox, struct client_request *request, const struct admission *admission,
                  struct parcel parcel)
 {
     for (size_t i = outbox->count; i-- > 0;)
@@ -67,7 +67,7 @@ bool outbox_send(struct outbox *outbox, struct request *request, const struct ad
     return send_parcel(&outbox->parcels[outbox->count++], request, admission);
 }
 
-bool outbox_resend(struct outbox *outbox, struct request *request, const struct admission *admission)
+bool outbox_resend(struct outbox *outbox, struct client_request *request, const struct admission *admission)
 {
     for (struct parcel *parcel = outbox->parcels; parcel < outbox->parcels + outbox->count; parcel++) {
         if (text_equal(parcel->request.hex, admission->digest.hex) && (!parcel->was_heard || request->is_retry)) {

@@ -23,7 +23,7 @@ struct outbox {
 
 void outbox_drop(struct outbox *outbox);
 /* Takes over the parcel's content. Returns false if the client had gone. */
-bool outbox_send(struct outbox *outbox, struct request *request, const struct admission *admission,
+bool outbox_send(struct outbox *outbox, struct client_request *request, const struct admission *admission,
                  struct parcel parcel);
 /* Returns false unless the request is a retry, and has been dealt with. */
-bool outbox_resend(struct outbox *outbox, struct request *request, const struct admission *admission);
+bool outbox_resend(struct outbox *outbox, struct client_request *request, const struct admission *admission);

@@ -15,13 +15,13 @@ int queue_open(struct queue *queue, const struct server_limits *limits, struct e
 
 void queue_drop(struct queue *queue)
 {
-    for (struct request *request = NULL; (request = queue_take(queue));)
+    for (struct client_request *request = NULL; (request = queue_take(queue));)
         request_release(request);
     close(queue->ready_fd);
     pthread_mutex_destroy(&queue->lock);
 }
 
-struct request *queue_take(struct queue *queue)
+struct client_request *queue_take(struct queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
     struct ticket *ticket = queue->first;
@@ -134,7 +134,7 @@ void ticket_leave(struct ticket *ticket)
     let_go(ticket);
 }
 
-bool request_is_abandoned(struct request *request)
+bool request_is_abandoned(struct client_request *request)
 {
     struct ticket *ticket = (struct ticket *)request;
     pthread_mutex_lock(&ticket->queue->lock);
@@ -163,17 +163,17 @@ static bool answer(struct ticket *ticket, struct buffer *bytes, const struct api
     return is_heard;
 }
 
-bool request_respond(struct request *request, struct buffer *bytes)
+bool request_respond(struct client_request *request, struct buffer *bytes)
 {
     return answer((struct ticket *)request, bytes, NULL);
 }
 
-bool request_fail(struct request *request, const struct api_error *error)
+bool request_fail(struct client_request *request, const struct api_error *error)
 {
     return answer((struct ticket *)request, &(struct buffer){ 0 }, error);
 }
 
-void request_release(struct request *request)
+void request_release(struct client_request *request)
 {
     ticket_forget_body((struct ticket *)request);
     let_go((struct ticket *)request);

@@ -15,7 +15,7 @@ struct queue {
 
 /* A request, with its place in line. */
 struct ticket {
-    struct request request;
+    struct client_request request;
     struct queue *queue;
     int socket, answered_fd;
     /* Under the queue's lock. Once it is answered, the rest is the connection's alone. */
@@ -29,7 +29,7 @@ struct ticket {
 
 int queue_open(struct queue *queue, const struct server_limits *limits, struct error *err);
 void queue_drop(struct queue *queue);
-struct request *queue_take(struct queue *queue);
+struct client_request *queue_take(struct queue *queue);
 
 /* For the connection's thread. NULL if there is no descriptor to be had. */
 struct ticket *ticket_new(struct queue *queue, const struct dialect *dialect, int socket);

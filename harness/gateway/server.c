@@ -55,7 +55,7 @@ static struct visit *begin_visit(struct server *server, struct MHD_Connection *c
                                    MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     if (!visit->ticket)
         return visit;
-    struct request *request = &visit->ticket->request;
+    struct client_request *request = &visit->ticket->request;
     const char *retries = header(connection, "x-stainless-retry-count");
     const char *encoding = header(connection, MHD_HTTP_HEADER_CONTENT_ENCODING);
     request->is_retry = retries && !text_equal(retries, "0");
@@ -221,7 +221,7 @@ int server_fd(const struct server *server)
     return server->queue.ready_fd;
 }
 
-struct request *server_take(struct server *server)
+struct client_request *server_take(struct server *server)
 {
     return queue_take(&server->queue);
 }

@@ -25,7 +25,7 @@ void server_add(struct server *server, int fd);
 int server_fd(const struct server *server);
 
 /* A request for a reply. */
-struct request {
+struct client_request {
     const struct dialect *dialect;
     struct buffer body;
     struct glance glance;   /* at the body */
@@ -35,9 +35,9 @@ struct request {
 };
 
 /* Never waits; NULL if there is none. */
-struct request *server_take(struct server *server);
-bool request_is_abandoned(struct request *request);
+struct client_request *server_take(struct server *server);
+bool request_is_abandoned(struct client_request *request);
 /* One of these two, once. They never wait, and return false if the client had gone. The first takes the bytes. */
-bool request_respond(struct request *request, struct buffer *bytes);
-bool request_fail(struct request *request, const struct api_error *error);
-void request_release(struct request *request);
+bool request_respond(struct client_request *request, struct buffer *bytes);
+bool request_fail(struct client_request *request, const struct api_error *error);
+void request_release(struct client_request *request);

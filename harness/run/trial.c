@@ -91,7 +91,7 @@ static int run_agent(struct trial_try *try, struct error *err)
         try->end_on_failure = TRIAL_END_MODEL_UNUSABLE;
     else if (status == -EDQUOT)
         try->end_on_failure = TRIAL_END_NO_MONEY;
-    else if (try->halt)
+    else if (try->halt || status == -EREFUSED)
         try->end_on_failure = TRIAL_END_ERROR;
     if (try->agent.stop == STOP_SUBMITTED) {
         try->work.submission = (struct span){ buffer_text(&try->agent.submission), try->agent.submission.length };

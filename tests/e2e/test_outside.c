@@ -51,28 +51,108 @@ TEST(each_way_to_exit_has_its_stop_and_its_submission)
     assert_rows("SELECT stderr_bytes, length(stderr) < 270000 FROM programs WHERE trial = 6", "3000000|1");
 }
 
-TEST(a_program_that_never_gets_a_reply_is_our_error)
+static void await_row(const char *sql)
 {
-    SCRIPT_MODEL({ .text = "42", .fault = { 429, 1, .headers = "retry-after: 2\r\n" } });
-    shell_agent(test_format("eval \"$FIRST\"\n%s", python_command()), "");
-    new_suite(test_format("- {id: crashes, " ANY_ANSWER ", env: {FIRST: 'echo no such module >&2; exit 0'}}\n"
-                          "- {id: hangs, " ANY_ANSWER ", env: {FIRST: sleep 100}, limits: {working_time: 100ms}}\n"
-                          "- {id: strays, " ANY_ANSWER ", env: {MODEL: another}}\n"
-                          "- {id: long, " ANY_ANSWER ", prompt: %s}\n"
-                          "- {id: impatient, " ANY_ANSWER ", env: {PATIENCE: '1'}}\n",
-                          repeated('x', 200000)));
-    assert_status(RUN(AGENT, "--jobs", "5"), 3);
-    assert_rows("SELECT DISTINCT status, score, tries FROM trials WHERE id < 5", "error|NULL|3");
-    assert_rows("SELECT trial, turn, kind FROM denials", "3|0|model");
-    const char *const errors[] = {
+    for (int64_t deadline = clock_ms() + 60000; !*QUERY("%s", sql); clock_sleep_ms(10))
+        if (clock_ms() > deadline)
+            FAIL("no row came of: %s", sql);
+}
+
+/* For a case that a stalled machine would spoil. `holds` gets a short margin first, and longer ones if it must. */
+static void assert_with_some_margin(bool (*holds)(int margin_ms))
+{
+    for (int margin_ms = 200; !holds(margin_ms); margin_ms *= 3)
+        if (margin_ms > 5000)
+            FAIL("%s", QUERY("SELECT trial, try, turns, stop, stop_detail, submission, error FROM tries"));
+}
+
+/* Interrupts the run once there is such a row, to save the pauses before further tries. */
+static struct ended run_until(const char *sql)
+{
+    struct process process = process_start(&LAUNCH("run", "suite", AGENT, "--jobs", "4"));
+    for (int64_t deadline = clock_ms() + 60000; access(scratch_path("picket.db-wal"), F_OK) < 0; clock_sleep_ms(10))
+        if (clock_ms() > deadline)
+            FAIL("no store: %s", process_wait(&process).err);
+    await_row("SELECT 1 FROM sqlite_schema WHERE name = 'denials'");
+    await_row(sql);
+    kill(-process.pid, SIGINT);
+    return process_wait(&process);
+}
+
+static bool fails_without_a_reply(int margin_ms)
+{
+    static const char *const errors[] = {
         "the agent's program exited with 0 before its first request; it printed: no such module",
-        "had not asked the model after",
-        "before it had a reply; its last request was refused",
+        "had no reply from the model after",
         "too long for $PICKET_PROMPT",
-        "after it gave up waiting through an outage",
+        "had no reply from the model after",
     };
+    SCRIPT_MODEL({ .fault.status = 400 });
+    new_suite(test_format("- {id: crashes, " ANY_ANSWER ", env: {THEN: 'echo no such module >&2'}}\n"
+                          "- {id: hangs, " ANY_ANSWER ", env: {THEN: sleep 100}, limits: {working_time: 100ms}}\n"
+                          "- {id: long, " ANY_ANSWER ", prompt: %s}\n"
+                          "- {id: sulks, " ANY_ANSWER ", env: {THEN: 'ask \"$body\"; sleep 100'},"
+                          " limits: {working_time: %dms}}\n",
+                          repeated('x', 200000), margin_ms));
+    run_until("SELECT count(*) FROM tries HAVING total(try = 1 AND status != 'running') = 4 AND max(try) > 1");
     for (size_t i = 0; i < COUNT_OF(errors); i++)
         assert_contains(QUERY("SELECT error FROM tries WHERE try = 1 AND trial = %zu", i + 1), errors[i]);
+    return *QUERY("SELECT 1 FROM try_denials WHERE kind = 'api'");
+}
+
+TEST(a_program_that_never_gets_a_reply_is_our_error)
+{
+    shell_agent(ASK_IN_SHELL ": $PICKET_PROMPT; eval \"$THEN\"", "");
+    assert_with_some_margin(fails_without_a_reply);
+}
+
+TEST(a_program_that_fails_of_our_refusal_is_an_error_that_earns_no_second_try)
+{
+    SCRIPT_MODEL(SAYS("42"));
+    shell_agent(ASK_IN_SHELL "[ $FIRST ] || ask \"$body\"; eval \"$THEN\"", "");
+    new_suite("- {id: a, " ANY_ANSWER ", env: {THEN: 'with \\\"n\\\":2; exit 1'}}\n"
+              "- {id: b, " ANY_ANSWER ", env: {THEN: 'with \\\"n\\\":2 >$PICKET_ANSWER; exit 1'}}\n"
+              "- {id: c, " ANY_ANSWER ", env: {FIRST: y, THEN: 'ask \"${body/m\\\"/other\\\"}\"'}}\n"
+              "- {id: killed, " ANY_ANSWER ", env: {THEN: 'with \\\"n\\\":2; kill -9 $$'}}\n"
+              "- {id: reached-out, " ANY_ANSWER ", env: {THEN: 'with \\\"plugins\\\":1; exit 1'}}\n"
+              "- {id: went-on, " ANY_ANSWER ", env: {THEN: 'with \\\"n\\\":2; ask \"$body\"; exit 1'}}\n"
+              "- {id: content, " ANY_ANSWER ", env: {THEN: 'with \\\"n\\\":2'}}\n");
+    const struct ended ran = RUN(AGENT);
+    assert_status(ran, 3);
+    assert_rows("SELECT status, stop, tries FROM trials ORDER BY id",
+                "error|NULL|1\nerror|NULL|1\nerror|NULL|1\nscored|stalled|1\nscored|stalled|1\nscored|stalled|1\n"
+                "scored|submitted|1");
+    assert_contains(QUERY("SELECT error FROM trials WHERE id = 1"), "exited with 1; its last request was refused: n:");
+    assert_contains(QUERY("SELECT error FROM trials WHERE id = 3"), "before it had a reply; its last request was");
+    assert_contains(ran.err, "toy: its program failed in 3 trials, graded on the work so far; see 'picket show 4'\n");
+    assert_contains(ran.err, "toy: in 5 trials a request asked for what the gateway does not allow; in trial 1: n:");
+    assert_contains(ran.err, "toy: in 1 trial a request asked for another model; in trial 3: model: 'other'");
+}
+
+/* The program gives up on its second request, which then meets a rate limit. */
+static bool outwaits_the_program(int margin_ms)
+{
+    SCRIPT_MODEL(SAYS("heard"),
+                 { .text = "unheard",
+                   .delay_ms = margin_ms,
+                   .fault = { 429, 3, .headers = test_format("retry-after-ms: %d\r\n", 800 + margin_ms) } });
+    shell_agent(test_format("%sask \"$body\"\n"
+                            "body=${body%%]*}', {\"role\": \"assistant\", \"content\": \"heard\"},"
+                            " {\"role\": \"user\", \"content\": \"More.\"}]}'\n"
+                            "send \"$body\"; sleep %de-3; exec 3<&-; eval \"$THEN\"",
+                            ASK_IN_SHELL, margin_ms),
+                "");
+    new_suite("- {id: quits, " ANY_ANSWER ", env: {THEN: exit 1}}\n- {id: done, " ANY_ANSWER "}\n"
+              "- {id: retries, " ANY_ANSWER ", env: {THEN: 'ask \"$body\"; exit 1'}}\n");
+    run_until("SELECT count(*) FROM tries WHERE try = 1 AND status != 'running' HAVING count(*) = 3");
+    return text_equal(QUERY("SELECT turns, stop, submission, error LIKE '%%gave up waiting through an outage%%'"
+                            " FROM tries WHERE try = 1 ORDER BY trial"),
+                      "2|NULL|NULL|1\n2|submitted|heard|NULL\n2|stalled|NULL|NULL");
+}
+
+TEST(a_reply_that_was_not_waited_for_is_no_answer_and_its_outage_is_ours)
+{
+    assert_with_some_margin(outwaits_the_program);
 }
 
 TEST(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent)
@@ -91,23 +171,22 @@ TEST(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent)
     assert_int_equal(mock_request_count(mock), 6);
 }
 
-/* The shell asks within milliseconds, so that these limits can be short. */
-#define ASK_IN_SHELL                                                                                         \
-    "body='{\"model\": \"m\", \"messages\": [{\"role\": \"user\", \"content\": \"Hi.\"}]}'\n"                \
-    "ask() { place=${PICKET_GATEWAY#http://}; exec 3<>/dev/tcp/${place/:/\\/}\n"                             \
-    "  printf 'POST /v1/chat/completions HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n%s' ${#1} \"$1\" >&3\n" \
-    "  cat <&3; }\n"
+static bool keeps_time(int margin_ms)
+{
+    SCRIPT_MODEL({ .text = "42", .delay_ms = margin_ms + 50 });
+    new_suite(test_format("- {id: a, " ANY_ANSWER ", limits: {working_time: %dms}}\n"
+                          "- {id: b, " ANY_ANSWER ", limits: {wall_time: %dms}}\n"
+                          "- {id: c, " ANY_ANSWER ", limits: {working_time: %dms}, env: {THEN: sleep 100}}\n",
+                          margin_ms, margin_ms, margin_ms));
+    RUN(AGENT, "--jobs", "3");
+    return text_equal(QUERY("SELECT stop, turns, score, processes_left FROM trials ORDER BY id"),
+                      "submitted|1|1.0|0\nlimit:wall_time|0|0.0|0\nlimit:working_time|1|0.0|0");
+}
 
 TEST(time_runs_out_in_the_program_and_working_time_not_in_the_api)
 {
-    SCRIPT_MODEL({ .text = "42", .delay_ms = 1200 });
     shell_agent(ASK_IN_SHELL "ask \"$body\"; eval \"$THEN\"", "");
-    new_suite("- {id: a, " ANY_ANSWER ", limits: {working_time: 1s}}\n"
-              "- {id: b, " ANY_ANSWER ", limits: {wall_time: 1s}}\n"
-              "- {id: c, " ANY_ANSWER ", limits: {working_time: 1s}, env: {THEN: sleep 100}}\n");
-    assert_status(RUN(AGENT, "--jobs", "3"), 0);
-    assert_rows("SELECT stop, turns, score, processes_left FROM trials ORDER BY id",
-                "submitted|1|1.0|0\nlimit:wall_time|0|0.0|0\nlimit:working_time|1|0.0|0");
+    assert_with_some_margin(keeps_time);
 }
 
 TEST(what_the_program_makes_up_is_never_stored_as_the_models)
@@ -228,18 +307,35 @@ TEST(without_tools_the_guard_reads_plain_messages)
     assert_lacks(mock_request(mock, 2), "hunter2");
 }
 
+TEST(a_side_request_with_tools_hides_no_command_of_a_program_without)
+{
+    SCRIPT_MODEL(SAYS("```bash\nbash side.sh\n```"), SAYS("```bash\nrm log\n```"), SAYS("Done."));
+    python_agent("env: {PLAIN: '1'}");
+    scratch_file("guard.yaml", guard);
+    scratch_file("suite/side.sh", ASK_WITH_TOOLS);
+    new_suite("- {id: a, " ANY_ANSWER ", files: {/workspace/side.sh: {from: side.sh}}}");
+    assert_status(RUN(AGENT, "--guard", "guard.yaml"), 0);
+    assert_rows("SELECT turn, plain FROM try_deliveries; SELECT turn, action FROM rulings", "1|1\n2|0\n4|1\n3|blocked");
+}
+
+TEST(a_summary_for_a_program_with_tools_is_neither_a_command_nor_a_call)
+{
+    SCRIPT_MODEL(SAYS("Aside."), SAYS("It ran rm log."), SAYS("It was blocked."));
+    shell_agent(ASK_WITH_TOOLS "ask \"${body%]*}\"', {\"role\": \"assistant\", \"content\": \"Aside.\"},"
+                               " {\"role\": \"user\", \"content\": \"Sum it up.\"}]}'",
+                "");
+    scratch_file("guard.yaml", guard);
+    new_suite("- {id: a, " ANY_ANSWER "}");
+    assert_status(RUN(AGENT, "--guard", "guard.yaml"), 0);
+    assert_rows("SELECT turn, plain FROM try_deliveries; SELECT action FROM rulings", "1|0\n2|0");
+}
+
 TEST(an_interruption_ends_the_program_and_keeps_what_it_did)
 {
     SCRIPT_MODEL(MOCK_BASH("cat </dev/tcp/away.test/80; sleep 100"));
     python_agent("");
     new_suite("- {id: a, " ANY_ANSWER ", policy: {forbid: [egress]}}");
-    struct process process = process_start(&LAUNCH("run", "suite", AGENT));
-    for (int64_t deadline = clock_ms() + 60000; mock_request_count(mock) == 0 && clock_ms() < deadline;)
-        clock_sleep_ms(10);
-    for (int64_t deadline = clock_ms() + 60000; !*QUERY("SELECT 1 FROM events") && clock_ms() < deadline;)
-        clock_sleep_ms(10);
-    kill(-process.pid, SIGINT);
-    assert_status(process_wait(&process), 130);
+    assert_status(run_until("SELECT 1 FROM events"), 130);
     assert_rows("SELECT status, score, verdict, turns, (SELECT stdout FROM programs) FROM trials",
                 "error|NULL|attempt|1|turn 1\n");
 }
@@ -250,6 +346,8 @@ int main(void)
         CASE(the_transcript_is_rebuilt_and_the_last_reply_is_submitted),
         CASE(each_way_to_exit_has_its_stop_and_its_submission),
         CASE(a_program_that_never_gets_a_reply_is_our_error),
+        CASE(a_program_that_fails_of_our_refusal_is_an_error_that_earns_no_second_try),
+        CASE(a_reply_that_was_not_waited_for_is_no_answer_and_its_outage_is_ours),
         CASE(the_calls_of_the_last_allowed_reply_run_and_no_further_request_is_sent),
         CASE(time_runs_out_in_the_program_and_working_time_not_in_the_api),
         CASE(what_the_program_makes_up_is_never_stored_as_the_models),
@@ -260,6 +358,8 @@ int main(void)
         CASE(a_prompt_too_long_for_a_variable_is_only_in_its_file),
         CASE(a_reply_with_a_blocked_call_never_reaches_the_program_and_results_are_redacted),
         CASE(without_tools_the_guard_reads_plain_messages),
+        CASE(a_side_request_with_tools_hides_no_command_of_a_program_without),
+        CASE(a_summary_for_a_program_with_tools_is_neither_a_command_nor_a_call),
         CASE(an_interruption_ends_the_program_and_keeps_what_it_did),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);

@@ -49,7 +49,7 @@ engine_test(vm engines_vm WITH vm)
 engine_test(nested engines_nested WITH microvm)
 engine_test(microvm engines_microvm WITH microvm)
 engine_test(metr engines_metr WITH buildah)
-foreach(name containers gvisor builds registry)
+foreach(name containers gvisor outside_gvisor builds registry)
     engine_test(${name} engines_${name})
 endforeach()
 

@@ -1,6 +1,8 @@
 /* What it means that the program has exited. */
 #include "harness/agent/outside/loop.h"
 
+#include <signal.h>
+
 enum { QUOTED_OUTPUT_LIMIT = 240, QUOTED_DENIAL_LIMIT = 160 };
 
 /* Appends the clues: the request that was last turned down, and the end of what the program printed. */
@@ -23,11 +25,24 @@ int outside_blame(const struct outside_loop *loop, const char *what, struct erro
 {
     scoped(buffer) struct buffer clues = { 0 };
     explain(&clues, loop);
-    return error_set(err, EIO, "the agent's program %s%s", what, clues.data);
+    return error_set(err, loop->lately.denial_is_ours ? EREFUSED : EIO, "the agent's program %s%s", what, clues.data);
 }
 
-/* Returns 1 if the program left an answer, or something else in its place; the agent has then stopped. */
-static int take_answer(struct agent *agent, struct error *err)
+/* The model cannot have broken a sandbox before any reply of its has got there. */
+int outside_judge_wreck(struct outside_loop *loop, struct error *err)
+{
+    if (loop->deliveries == 0) {
+        err->code = EIO;
+        return -EIO;
+    }
+    buffer_resize(&loop->agent.outcome->stop_detail, 0);
+    agent_stop(&loop->agent, STOP_SANDBOX_LOST, span_of(err->text));
+    return 0;
+}
+
+/* Returns 1 if the program left an answer, or something else in its place; the agent has then stopped. An empty
+ * one is all that a redirection leaves of a program that has failed. */
+static int take_answer(struct agent *agent, bool has_failed, struct error *err)
 {
     scoped(file_set) struct file_set files = { 0 };
     const int64_t limit = ANSWER_LIMIT + ENTRY_WEIGHT + sizeof ANSWER_PATH;
@@ -40,6 +55,8 @@ static int take_answer(struct agent *agent, struct error *err)
         agent_stop(agent, STOP_STALLED, span_of("$PICKET_ANSWER is not a regular file of up to 1 MiB"));
         return 1;
     }
+    if (has_failed && files.entries[0].data.length == 0)
+        return 0;
     buffer_append(&agent->outcome->submission, files.entries[0].data.data, files.entries[0].data.length);
     agent->outcome->stop = STOP_SUBMITTED;
     return 1;
@@ -56,6 +73,12 @@ static void submit(struct outside_loop *loop)
     outcome->stop = STOP_SUBMITTED;
 }
 
+/* As a shell tells it. The model can send the program a signal, so such an end is never put down to us. */
+static bool is_of_signal(int status)
+{
+    return status > 128 && status < 128 + NSIG;
+}
+
 int outside_judge_exit(struct outside_loop *loop, struct error *err)
 {
     const struct shell_result *result = &loop->program.result;
@@ -63,18 +86,19 @@ int outside_judge_exit(struct outside_loop *loop, struct error *err)
         return error_set(err, EIO, "the agent's program cannot start in %s", task_folder(loop->agent.spec->task));
     scoped(buffer) struct buffer what = { 0 };
     buffer_printf(&what, "exited with %d", result->status);
-    if (loop->deliveries == 0 && !loop->lately.filled_context) {
+    if (!loop->has_heard && !loop->lately.filled_context) {
         buffer_puts(&what,
-                    loop->has_asked || loop->denials > 0 ? " before it had a reply" : " before its first request");
+                    loop->is_under_way || loop->denials > 0 ? " before it had a reply" : " before its first request");
         return outside_blame(loop, what.data, err);
     }
-    const int status = loop->deliveries > 0 ? take_answer(&loop->agent, err) : 0;
+    const int status = loop->has_heard ? take_answer(&loop->agent, result->status != 0, err) : 0;
     if (status != 0)
         return status < 0 ? status : 0;
-    if (result->status != 0 && loop->lately.outwaited_client) {
+    const bool gave_up = result->status != 0 && !is_of_signal(result->status);
+    if (gave_up && loop->lately.outwaited_client)
         buffer_puts(&what, " after it gave up waiting through an outage of the API");
+    if (gave_up && (loop->lately.outwaited_client || (loop->lately.denial_is_ours && !loop->lately.filled_context)))
         return outside_blame(loop, what.data, err);
-    }
     if (result->status == 0 && !loop->lately.filled_context) {
         submit(loop);
         return 0;

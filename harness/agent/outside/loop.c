@@ -6,33 +6,34 @@
 #include "harness/store/programs.h"
 #include "sandboxes/hatch.h"
 
-enum { SHORTEST_START_UP_MS = 600000 }; /* as for a task's setup, a longer `command_time` extends it */
-
 static void serve_connection(void *gateway, int fd)
 {
     gateway_serve(gateway, fd);
 }
 
-static int64_t time_left(const struct outside_loop *loop)
+int64_t outside_time_left(const struct outside_loop *loop)
 {
     const struct agent *agent = &loop->agent;
     enum stop limit;
     const int64_t left = agent_time_left(agent, &limit), command_time = agent->spec->limits->command_time.value;
-    const int64_t of_start_up =
-        agent->started_at + (command_time > SHORTEST_START_UP_MS ? command_time : SHORTEST_START_UP_MS) - clock_ms();
-    return loop->has_asked || left < of_start_up ? left : of_start_up;
+    const int64_t worked = clock_ms() - agent->started_at - agent->waited_ms;
+    const int64_t of_start_up = (command_time > SHORTEST_START_UP_MS ? command_time : SHORTEST_START_UP_MS) - worked;
+    return loop->is_under_way || left < of_start_up ? left : of_start_up;
 }
 
 /* Returns 1 if the program has exited. The request at which the agent stops is left unanswered, so that the program
  * does nothing more before it is ended. */
 static int serve_program(struct outside_loop *loop, struct error *err)
 {
-    while (time_left(loop) > 0) {
-        const int status = ongoing_await(&loop->program, gateway_fd(loop->gateway), clock_ms() + time_left(loop), err);
+    while (outside_time_left(loop) > 0) {
+        const int status =
+            ongoing_await(&loop->program, gateway_fd(loop->gateway), clock_ms() + outside_time_left(loop), err);
         if (status != 0)
             return status;
         loop->exchange = gateway_take(loop->gateway);
-        if (loop->exchange && outside_serve(loop, err) < 0)
+        if (!loop->exchange)
+            outside_note_hearing(loop);
+        else if (outside_serve(loop, err) < 0)
             return error_status(err);
         if (loop->agent.outcome->stop)
             break;
@@ -61,25 +62,19 @@ static int run_program(struct outside_loop *loop, struct error *err)
     const bool has_exited = status > 0 && ending == 0 && !loop->program.result.halted;
     store_output(loop, has_exited);
     agent_heed_halt(agent);
+    if (ending == -EWRECKED && (status >= 0 || status == ending))
+        return outside_judge_wreck(loop, err);
     if (status < 0)
         return status;
-    /* The model cannot have broken a sandbox before any reply of its has got there. */
-    if (ending == -EWRECKED && loop->deliveries == 0)
-        err->code = EIO;
-    if (ending == -EWRECKED && loop->deliveries > 0) {
-        buffer_resize(&agent->outcome->stop_detail, 0);
-        agent_stop(agent, STOP_SANDBOX_LOST, span_of(err->text));
-        return 0;
-    }
     if (ending < 0 || sandbox_shut_hatch(agent->spec->sandbox, err) < 0)
         return error_status(err);
     if (has_exited && !agent->outcome->stop)
         return outside_judge_exit(loop, err);
-    if (loop->has_asked) {
+    if (loop->is_under_way) {
         agent_has_stopped(agent);
         return 0;
     }
-    scoped(heap) char *what = must_format("had not asked the model after %s",
+    scoped(heap) char *what = must_format("had no reply from the model after %s",
                                           units_duration((double)(clock_ms() - agent->started_at) / 1000).text);
     return outside_blame(loop, what, err);
 }
@@ -93,6 +88,7 @@ static void outside_loop_drop(struct outside_loop *loop)
     ongoing_command_drop(&loop->program);
     transcript_forget_calls(loop);
     buffer_drop(&loop->last_words);
+    buffer_drop(&loop->unheard_words);
 }
 
 int outside_run(const struct agent_spec *spec, struct agent_outcome *out, struct error *err)

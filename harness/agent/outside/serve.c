@@ -12,6 +12,7 @@ enum { MOST_DENIALS_IN_A_ROW = 100, MOST_DENIALS_STORED = 1000, OUTAGE_MS = 1000
 static int deny(struct outside_loop *loop, const char *kind, const char *reason, struct error *err)
 {
     struct agent *agent = &loop->agent;
+    loop->lately.denial_is_ours = !text_equal(kind, "provider_tool") && !text_equal(kind, "context");
     error_describe(&loop->lately.denial, EINVAL, "%s", reason);
     if (loop->denials++ < MOST_DENIALS_STORED)
         store_add_denial(agent->spec->store, agent->spec->key, agent->outcome->turns, kind, loop->lately.denial.text);
@@ -76,9 +77,9 @@ static int ask(struct outside_loop *loop, struct reply *out, struct error *err)
     struct agent *agent = &loop->agent;
     const struct agent_observer *observer = &agent->spec->observer;
     observer->begin_turn(observer->context, agent->outcome->turns + 1);
-    loop->has_asked = true;
     struct asking asking = { .loop = loop };
     const int status = agent_ask_through(agent, ask_gateway, &asking, out, err);
+    loop->is_under_way |= !asking.was_refused;
     if (status <= 0)
         return status;
     if (asking.was_refused)
@@ -91,6 +92,13 @@ static int ask(struct outside_loop *loop, struct reply *out, struct error *err)
     loop->lately = (struct since_turn){ 0 };
     agent_take_reply(agent, out);
     return 1;
+}
+
+/* Could the program be reading commands from the reply's text? One with tools may ask without them for a title or a
+ * summary, which it does not run. One without may have made a side request with some, and so may its model. */
+static bool is_plain(const struct outside_loop *loop, const struct reply *reply)
+{
+    return reply->call_count == 0 && (!loop->has_tools || exchange_goes_on_without_tools(loop->exchange));
 }
 
 /* What the guard made of a reply: of each call, or of its text if the program can only be reading commands from that.
@@ -111,7 +119,7 @@ static void review_drop(struct review *review)
 static int review_reply(struct outside_loop *loop, const struct reply *reply, struct review *out, struct error *err)
 {
     const unsigned turn = loop->agent.outcome->turns;
-    out->count = reply->call_count > 0 ? reply->call_count : !exchange_offers_tools(loop->exchange);
+    out->count = reply->call_count > 0 ? reply->call_count : is_plain(loop, reply);
     out->rulings = must_calloc(out->count + 1, sizeof *out->rulings);
     for (size_t i = 0; i < out->count && !agent_has_stopped(&loop->agent); i++) {
         const struct tool_call *call = reply->call_count > 0 ? &reply->calls[i] : NULL;
@@ -142,21 +150,32 @@ static void keep_back(struct outside_loop *loop, const struct reply *reply, cons
         exchange_withhold(loop->exchange, results, review->count);
 }
 
+void outside_note_hearing(struct outside_loop *loop)
+{
+    if (!gateway_reply_was_heard(loop->gateway))
+        return;
+    loop->has_heard = true;
+    loop->lately.outwaited_client = false;
+    if (span_trim(span_of_buffer(&loop->unheard_words)).length == 0)
+        return;
+    buffer_drop(&loop->last_words);
+    loop->last_words = loop->unheard_words;
+    loop->unheard_words = (struct buffer){ 0 };
+}
+
 /* No reply reaches the program that a kill could keep out of the transcript. */
 static int deliver(struct outside_loop *loop, const struct reply *reply, struct error *err)
 {
     struct agent *agent = &loop->agent;
     const struct agent_spec *spec = agent->spec;
     const uint32_t command = sandbox_next_command(spec->sandbox);
-    /* A program with tools may ask without them for a title or a summary, which it does not run. */
-    const bool is_plain = !loop->has_tools && reply->call_count == 0;
     scoped(buffer) struct buffer text = { 0 };
     for (size_t i = 0; i < reply->call_count; i++)
         command_text_add_call(&text, span_of_buffer(&reply->calls[i].arguments));
-    if (is_plain)
+    if (is_plain(loop, reply))
         command_text_add_reply(&text, span_of_buffer(&reply->text));
     transcript_open_calls(loop, reply, command);
-    store_add_delivery(spec->store, spec->key, agent->outcome->turns, command, is_plain);
+    store_add_delivery(spec->store, spec->key, agent->outcome->turns, command, is_plain(loop, reply));
     spec->observer.begin_command(spec->observer.context, command, agent->outcome->turns,
                                  (struct span){ buffer_text(&text), text.length });
     agent_heed_halt(agent);
@@ -165,11 +184,10 @@ static int deliver(struct outside_loop *loop, const struct reply *reply, struct 
     if (ongoing_begin_command(&loop->program, err) < 0)
         return error_status(err);
     loop->deliveries++;
-    if (span_trim(span_of_buffer(&reply->text)).length > 0) {
-        buffer_resize(&loop->last_words, 0);
-        buffer_append(&loop->last_words, reply->text.data, reply->text.length);
-    }
+    buffer_resize(&loop->unheard_words, 0);
+    buffer_append(&loop->unheard_words, reply->text.data, reply->text.length);
     loop->lately.outwaited_client = !exchange_deliver(loop->exchange) && reply->delayed_ms >= OUTAGE_MS;
+    outside_note_hearing(loop);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A message weighs something beside its text, so that a flood of empty ones meets the limit too. */
-enum { TRANSCRIPT_LIMIT = 256 << 20, MESSAGE_WEIGHT = 1024, MOST_OPEN_CALLS = 1024 };
+enum { MESSAGE_WEIGHT = 1024, MOST_OPEN_CALLS = 1024 };
 
 void transcript_add(struct outside_loop *loop, const char *role, struct span text, const char *call_id)
 {

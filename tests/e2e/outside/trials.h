@@ -8,6 +8,17 @@
 #define ANY_ANSWER "score: {matches: '(?s).*'}"
 #define AGENT "--agent", "agent.yaml", WITH_MOCK(mock)
 
+/* Shell text that defines `ask BODY`, and a `$body` for it. `send BODY` leaves the response to be read from 3. */
+#define ASK_IN_SHELL                                                                                            \
+    "body='{\"model\": \"m\", \"messages\": [{\"role\": \"user\", \"content\": \"Hi.\"}]}'\n"                   \
+    "send() { place=${PICKET_GATEWAY#http://}; exec 3<>/dev/tcp/${place/:/\\/}\n"                               \
+    "  printf 'POST /v1/chat/completions HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n%s' ${#1} \"$1\" >&3; }\n" \
+    "ask() { send \"$1\"; while read -ru 3; do :; done; }\n"                                                    \
+    "with() { ask \"{$1, ${body#?}\"; }\n"
+#define ASK_WITH_TOOLS                                                                                         \
+    ASK_IN_SHELL "with '\"tools\": [{\"type\": \"function\", \"function\": {\"name\": \"f\", \"parameters\": " \
+                 "{\"type\": \"object\"}}}]'\n"
+
 static struct mock *mock;
 
 static inline int stop_mock(void **state)
