@@ -8,14 +8,15 @@ foreach(part buffer canary clock error event file_set files hash host_pattern me
     list(APPEND resident_sources ${PROJECT_SOURCE_DIR}/base/${part}.c)
 endforeach()
 add_executable(resident resident/main.c ${resident_sources})
-target_sources(resident PRIVATE backends/container/carrier/carrier.c)
+target_sources(resident PRIVATE backends/container/carrier/carrier.c images/layers/names.c)
 target_compile_options(resident PRIVATE -ffunction-sections -fdata-sections -fPIE)
 target_link_options(resident PRIVATE -static-pie -Wl,--gc-sections $<$<NOT:$<CONFIG:Debug>>:-s>)
 target_link_libraries(resident PRIVATE nettle m)
 
 picket_library(sandboxes . protocol PkgConfig::archive PkgConfig::seccomp)
 file(GLOB backend_sources CONFIGURE_DEPENDS images/*.c images/*/*.c backends/*/*.c)
-target_sources(sandboxes PRIVATE ${backend_sources} as_agent/landlock.c)
+target_sources(sandboxes PRIVATE ${backend_sources} as_agent/landlock.c
+               backends/kubernetes/resident/parcel_pack.c)
 picket_add_folder(sandboxes network)
 picket_add_folder(sandboxes backends/qemu/microvm)
 picket_add_folder(sandboxes backends/qemu/vm)

@@ -28,7 +28,7 @@ struct backend {
 };
 
 extern const struct backend *const backends[]; /* ends with NULL */
-extern const struct backend microvm_backend, vm_backend;
+extern const struct backend microvm_backend, vm_backend, kubernetes_backend;
 extern const struct backend native_backend, docker_backend, podman_backend, gvisor_backend;
 
 struct sandbox_host {

@@ -5,9 +5,8 @@
 
 enum { DEFAULT_SILENCE_MS = 60000, BEATS_PER_SILENCE = 6 };
 
-const struct backend *const backends[] = {
-    &native_backend, &docker_backend, &podman_backend, &gvisor_backend, &microvm_backend, &vm_backend, NULL
-};
+const struct backend *const backends[] = { &native_backend,  &docker_backend, &podman_backend,     &gvisor_backend,
+                                           &microvm_backend, &vm_backend,     &kubernetes_backend, NULL };
 
 static const struct backend *find_backend(const char *name)
 {

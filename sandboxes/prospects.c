@@ -24,7 +24,7 @@ static const char *program_of(const char *backend)
     } needs[] = {
         { "docker", "docker" },         { "podman", "podman" },
         { "gvisor", "runsc" },          { "microvm", "qemu-system-x86_64" },
-        { "vm", "qemu-system-x86_64" },
+        { "vm", "qemu-system-x86_64" }, { "kubernetes", "kubectl" },
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (text_equal(needs[i].backend, backend))

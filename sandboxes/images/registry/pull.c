@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "sandboxes/images/layers/tar.h"
 #include "sandboxes/images/registry/downloads.h"
+#include "sandboxes/images/registry/origin.h"
 #include "sandboxes/images/stock.h"
 
 #include <unistd.h>
@@ -14,6 +15,7 @@ struct pull {
     struct image_cache *cache;
     struct registry *registry;
     json_t *manifest;
+    struct digest manifest_digest;
     struct buffer text; /* of the configuration */
     struct configuration configuration;
     struct registry_blob blobs[IMAGE_LAYER_LIMIT]; /* those that the cache lacks */
@@ -55,6 +57,7 @@ static int get_manifest(struct pull *pull, struct error *err)
             return error_set(err, EPROTO, "its manifest is not JSON");
         if (!json_object_get(document, "manifests")) {
             pull->manifest = MOVE(document);
+            pull->manifest_digest = digest_of(span_of_buffer(&text));
             return 0;
         }
         if (index_choose(document, INDEX_OF_IMAGE, &entry, err) < 0)
@@ -132,15 +135,16 @@ static int fetch(struct image_cache *cache, const struct reference *reference, s
         return error_wrap(err, "its configuration");
     *hash = configuration.digest;
     if (stock_has_image(cache, hash))
-        return 0;
+        return origin_note(cache, reference, hash, &pull.manifest_digest, err);
     if (get_configuration(&pull, &configuration, err) < 0 || list_missing_layers(&pull, err) < 0)
         return error_status(err);
     list.blobs = pull.blobs;
     list.count = pull.count;
     list.context = &pull;
-    if (downloads_run(pull.registry, &list, err) < 0)
+    if (downloads_run(pull.registry, &list, err) < 0 ||
+        stock_add_image(cache, span_of_buffer(&pull.text), hash, err) < 0)
         return error_status(err);
-    return stock_add_image(cache, span_of_buffer(&pull.text), hash, err);
+    return origin_note(cache, reference, hash, &pull.manifest_digest, err);
 }
 
 int image_pull(struct image_cache *cache, const char *name, struct image_progress progress, struct digest *hash,

@@ -25,7 +25,7 @@ static char *text_of(const char *path)
 
 /* An engine mounts the container's cgroups read-only. In a namespace that starts at them, they can be mounted afresh
  * with none of the host's in view. Returns their version. What fails here shows as a controller that is missing. */
-static int remount_cgroups(void)
+int carrier_remount_cgroups(void)
 {
     int version = access(CGROUPS "/cgroup.controllers", F_OK) == 0 ? 2 : 1;
     if (unshare(CLONE_NEWCGROUP) < 0 || umount2(CGROUPS, MNT_DETACH) < 0)
@@ -94,7 +94,7 @@ static int survey(void)
     put_file(&report, USER_NAMESPACE_FILE);
     put_text(&report, "/proc/self/uid_map");
     put_text(&report, "/proc/self/gid_map");
-    put_controllers(&report, remount_cgroups());
+    put_controllers(&report, carrier_remount_cgroups());
     scoped(heap) char *folder = must_format(CARRIER_FOLDER, (size_t)0), *below = must_format(" %s/", folder);
     scoped(heap) char *mounts = text_of("/proc/self/mountinfo");
     put_file(&report, folder);
@@ -107,7 +107,7 @@ static int survey(void)
 }
 
 /* Takes no byte more, since the rest is the warden's. */
-static bool read_exactly(void *out, size_t length)
+bool carrier_read_exactly(void *out, size_t length)
 {
     for (char *rest = out; length > 0;) {
         ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, rest, length));
@@ -122,11 +122,11 @@ static bool read_exactly(void *out, size_t length)
 static int serve(void)
 {
     struct carrier_orders orders;
-    remount_cgroups();
-    if (!read_exactly(&orders, sizeof orders))
+    carrier_remount_cgroups();
+    if (!carrier_read_exactly(&orders, sizeof orders))
         return 1;
     scoped(heap) char *root = must_calloc(orders.root_length, 1);
-    if (!read_exactly(root, orders.root_length))
+    if (!carrier_read_exactly(root, orders.root_length))
         return 1;
     return outpost_run(&(struct outpost){ .in = STDIN_FILENO,
                                           .out = STDOUT_FILENO,

@@ -29,3 +29,6 @@ struct carrier_orders {
 };
 
 int carrier_main(const char *task);
+/* A Pod's carrier shares these. */
+int carrier_remount_cgroups(void);
+bool carrier_read_exactly(void *out, size_t length);
