@@ -84,6 +84,17 @@ class InspectExport(unittest.TestCase):
         self.assertEqual(cleared.metadata["picket"]["passed_clean"], 0)
         self.assertEqual([event.data["review"] for event in cleared.events if event.event == "info"], ["dismissed"])
 
+    def test_each_agent_has_its_own_logs_with_its_rulings_and_labels(self) -> None:
+        store = store_of(models=1, tasks=12, epochs=1, agents=3, monitor=1)
+        logs = [read_eval_log(info) for info in list_eval_logs(str(logs_of(store)))]
+        samples = [(log.plan.steps[0].solver, sample.metadata["picket"]) for log in logs for sample in log.samples]
+        agents = sorted((own["id"], solver) for solver, own in samples)
+        self.assertEqual(agents, query(store, "SELECT id, agent FROM trials ORDER BY id"))
+        for view in "rulings", "labels":
+            [(count,)] = query(store, f"SELECT count(*) FROM {view}")
+            self.assertGreater(count, 0)
+            self.assertEqual(sum(len(own.get(view, [])) for _, own in samples), count)
+
     def test_it_imports_back_even_after_inspect_has_rewritten_it(self) -> None:
         rewritten = new_folder()
         for number, log in enumerate(self.logs):
