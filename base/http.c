@@ -36,18 +36,10 @@ static void header_list_drop(struct curl_slist **list)
     curl_slist_free_all(*list);
 }
 
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
 static void start_library(void)
 {
     must_have(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? "" : NULL);
-    /* TLS libraries can write to a closed socket. Unlike SIG_IGN, a handler is not inherited across exec. */
-    struct sigaction before;
-    if (sigaction(SIGPIPE, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-        sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART }, NULL);
+    signal_disarm(SIGPIPE); /* TLS libraries can write to a closed socket */
 }
 
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)

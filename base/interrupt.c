@@ -61,3 +61,15 @@ bool interrupt_sleep_ms(int64_t duration)
         poll(&(struct pollfd){ .fd = wakeup, .events = POLLIN }, 1, clock_timeout_until(deadline));
     return !requested;
 }
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+void signal_disarm(int number)
+{
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        sigaction(number, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART }, NULL);
+}

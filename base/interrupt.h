@@ -15,3 +15,6 @@ bool interrupt_requested(void);
 int interrupt_fd(void);
 /* Sleeps, and returns false if a request cut that short. */
 bool interrupt_sleep_ms(int64_t duration);
+
+/* The signal no longer ends the process. Unlike SIG_IGN, that is not inherited across exec. */
+void signal_disarm(int number);

@@ -13,6 +13,7 @@ static const char *find_halt(struct trial_try *try, bool between_commands)
             .stop = stop_names[STOP_HALTED], .stop_detail = try->halt, .turns = try->agent.turns, .seconds = NAN
         };
         store_save_ending(try->runner->store, try->key, &ending, false);
+        store_hurry(try->runner->store);
     }
     return try->halt;
 }

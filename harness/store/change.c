@@ -94,6 +94,14 @@ static sqlite3_stmt *prepare(struct statements *statements, const char *sql)
     return statement;
 }
 
+int statements_run(struct statements *statements, const char *sql, struct error *err)
+{
+    sqlite3_stmt *statement = prepare(statements, sql);
+    int status = statement && sqlite3_step(statement) == SQLITE_DONE ? 0 : database_error(statements->database, err);
+    sqlite3_reset(statement);
+    return status;
+}
+
 void statements_drop(struct statements *statements)
 {
     for (size_t i = 0; i < statements->count; i++)

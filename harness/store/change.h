@@ -1,4 +1,4 @@
-/* Inside the store: statements with their values, built on any thread and applied on the writer's. */
+/* Inside the store: statements with their values, built on any thread and applied on whichever writes. */
 #pragma once
 
 #include "base/text.h"
@@ -46,7 +46,7 @@ struct change {
     size_t step_count;
     size_t size; /* the memory that it holds */
     /* Optional, for more than memory should hold. Once the steps are applied it is asked for part after part, on the
-     * writer's thread, until it returns 0 in place of 1. */
+     * thread that writes, until it returns 0 in place of 1. */
     int (*next_part)(void *context, struct change *part, struct error *err);
     void *context;
 };
@@ -69,5 +69,7 @@ enum { CHANGE_REFUSED = 1 };
 /* Returns CHANGE_REFUSED if the change is at fault, and a negative errno if the database is. `err` tells of both, and
  * the caller rolls back. */
 int change_apply(const struct change *change, struct statements *statements, struct error *err);
+/* Runs one statement that takes no values and gives no rows. `sql` is a literal, as in a step. */
+int statements_run(struct statements *statements, const char *sql, struct error *err);
 /* Closes the connection too. */
 void statements_drop(struct statements *statements);

@@ -50,7 +50,6 @@ void store_save_ending(struct store *store, struct try_key key, const struct try
                value_integer(result->turns), value_real(result->seconds), value_optional_string(result->witness_gap),
                value_integer(only_grading_is_left));
     writer_queue(store->writer, &change);
-    writer_hurry(store->writer);
 }
 
 int store_finish_grading(struct store *store, struct try_key key, const struct try_result *result, struct error *err)

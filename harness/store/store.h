@@ -1,4 +1,4 @@
-/* The results database. Trials on any thread hand it records, which it copies; one thread of its own writes them.
+/* The results database. Trials on any thread hand it records, which it copies and writes in batches.
  * Text may be any bytes: it is repaired, and the schema says where the original is kept too. */
 #pragma once
 
@@ -203,8 +203,8 @@ struct try_result {
     bool was_abandoned; /* another picket ran it */
 };
 
-/* Stores how the agent of a running try stopped, with the witness's gap and the notes on its files. It hurries, but
- * does not wait: a halt must not. */
+/* Stores how the agent of a running try stopped, with the witness's gap and the notes on its files. It only queues
+ * that, since a halt must not wait. */
 void store_save_ending(struct store *store, struct try_key key, const struct try_result *result,
                        bool only_grading_is_left);
 

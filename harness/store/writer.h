@@ -1,5 +1,6 @@
-/* Inside the store: the thread that owns the connection, and its queue. It commits all that is queued in one
- * transaction. Once that has failed it writes nothing more, so that no result outlives its evidence. */
+/* Inside the store: the connection and its queue. All that is queued is committed in one transaction, by a caller who
+ * waits for it or else by the writer's thread. Once that has failed nothing more is written, so that no result outlives
+ * its evidence. */
 #pragma once
 
 #include "harness/store/change.h"
@@ -11,7 +12,7 @@ struct writer;
 
 /* Takes over `database`, even if it fails. `path` is for messages. */
 int writer_start(sqlite3 *database, const char *path, struct writer **out, struct error *err);
-/* Writes what is queued, and frees the writer. */
+/* Writes what is queued, and frees the writer. No other call may be under way. */
 int writer_stop(struct writer *writer, struct error *err);
 
 /* Both take over `change`, and leave it empty. No one waits to hear that a queued change was refused, so that fails
