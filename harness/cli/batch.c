@@ -8,18 +8,17 @@
 #include "harness/cli/kept_options.h"
 #include "harness/cli/models.h"
 #include "harness/cli/monitor.h"
+#include "harness/run/jobs.h"
 #include "harness/run/run.h"
 #include "harness/suite/service.h"
 
-#include <sched.h>
 #include <signal.h>
 
 enum { MOST_JOBS = 10000, LONGEST_SYSTEM_PROMPT = 16 << 20 };
 
 int64_t count_processors(void)
 {
-    cpu_set_t usable;
-    return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    return (int64_t)machine_measure().processors;
 }
 
 /* How the file was saved must not make another agent of it. */
@@ -195,6 +194,23 @@ static void note_idle_image_flag(const struct plan *plan)
         complain(EXIT_DONE, "--image has no effect, since each task names an image of its own");
 }
 
+static void settle_jobs(struct batch *batch)
+{
+    const struct jobs room = jobs_most(&batch->plan);
+    struct jobs jobs = { batch->jobs, "" };
+    if (!option_value(batch->arguments, "jobs"))
+        jobs = jobs_choose(&batch->plan, machine_measure());
+    if (jobs.count > room.count && batch->plan.trial_count > room.count) {
+        complain(EXIT_DONE, "running %zu at a time, not %zu, to stay within the limit on %s", room.count, jobs.count,
+                 room.why);
+        batch->jobs = room.count;
+        batch->why_jobs = must_format("the most within the limit on %s", room.why);
+    } else {
+        batch->jobs = jobs.count;
+        batch->why_jobs = *jobs.why ? must_strdup(jobs.why) : NULL;
+    }
+}
+
 int batch_open_sandboxes(struct batch *batch, const char *store_path, struct error *err)
 {
     /* A run outlasts whoever was reading its progress. */
@@ -214,13 +230,7 @@ int batch_open_sandboxes(struct batch *batch, const char *store_path, struct err
         batch->kept = batch->kept ? batch->kept : must_have(json_object());
         options_keep_images(batch->kept, batch->arguments, batch->plan.pins);
     }
-    const char *cause = NULL;
-    size_t room = sandbox_host_capacity(batch->plan.host, &cause) / plan_most_sandboxes(&batch->plan);
-    room = room > 0 ? room : 1;
-    if (batch->jobs > room && batch->plan.trial_count > room) {
-        complain(EXIT_DONE, "running %zu at a time, not %zu, to stay within the limit on %s", room, batch->jobs, cause);
-        batch->jobs = room;
-    }
+    settle_jobs(batch);
     return 0;
 }
 
@@ -247,6 +257,7 @@ int batch_begin(struct batch *batch, const char *store_path, const char *name, s
 
 int batch_run(struct batch *batch, struct trial_observer observer, struct error *err)
 {
+    budget_set_notify(batch->plan.budget, progress_notify);
     int status =
         run_trials(&(struct runner){ &batch->plan, batch->store, &observer }, batch->run_name, batch->jobs, err);
     struct error later;
@@ -265,5 +276,6 @@ void batch_drop(struct batch *batch)
     plan_drop(&batch->plan);
     buffer_drop(&batch->system_prompt);
     json_decref(batch->kept);
+    free(batch->why_jobs);
     free(batch->run_name);
 }

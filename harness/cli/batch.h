@@ -6,7 +6,7 @@
 #include "harness/store/claims.h"
 
 // clang-format off
-#define OPTION_JOBS { "jobs", "N", "Trials at a time (default: the number of processors)", OPTION_ANEW }
+#define OPTION_JOBS { "jobs", "N", "Trials at a time (default: by the machine, the tasks and the models)", OPTION_ANEW }
 #define OPTION_TASK { "task", "GLOB", "Only the tasks whose id, or SUITE/ID, matches", OPTION_REPEATS | OPTION_ONCE }
 #define OPTION_SKIP { "skip", "GLOB", "Leave out the tasks whose id, or SUITE/ID, matches", OPTION_REPEATS | OPTION_ONCE }
 #define OPTION_SEED { "seed", "N", "Decides the inputs that tasks generate (default: 0)", 0 }
@@ -41,6 +41,7 @@ struct batch {
     struct plan plan;
     struct buffer system_prompt; /* from a file */
     size_t jobs;
+    char *why_jobs; /* NULL if they are as the operator asked */
     struct store *store;
     struct claims *claims;
     json_t *kept; /* its options, as the store keeps them; or NULL */
@@ -62,7 +63,7 @@ int batch_load_tasks(struct batch *batch, struct error *err); /* all three */
 int batch_add_players(struct batch *batch, struct error *err);
 /* Holds the plan to the images of a run that has begun, by the options that it kept. */
 void batch_keep_images(struct batch *batch, const json_t *kept);
-/* Checks the tasks against the back end, and lowers `jobs` to what it has room for. */
+/* Checks the tasks against the back end, and settles `jobs`: it chooses them, or lowers them to what has room. */
 int batch_open_sandboxes(struct batch *batch, const char *store_path, struct error *err);
 /* Does that, and opens the store. */
 int batch_open(struct batch *batch, const char *store_path, struct error *err);

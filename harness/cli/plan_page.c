@@ -129,7 +129,7 @@ static void add_run(struct buffer *out, const struct batch *batch, bool store_is
             has_variants ? "task variant" : "task", plural(plan->task_count), plan->model_count,
             plural(plan->model_count), buffer_text(&factors), epochs, plural(epochs), skipped > 0 ? less : "");
     add_money(out, batch);
-    add_row(out, "jobs", "%zu", batch->jobs);
+    add_row(out, "jobs", "%zu%s%s", batch->jobs, batch->why_jobs ? ": " : "", batch->why_jobs ? batch->why_jobs : "");
     add_row(out, "sandbox", "%s", plan->backend);
     add_row(out, "store", "%s%s", plan->store_path, store_is_new ? " (new)" : "");
     if (gate)

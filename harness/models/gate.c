@@ -14,6 +14,7 @@ enum {
     USUAL_PATIENCE_MS = 30 * 60 * 1000,
     /* A request that is turned away this often while others are served is too large, and must not slow them. */
     MOST_PASSED_OVER = 5,
+    THROTTLED_REPLIES_WORTH_TELLING = 50,
 };
 
 struct waiter {
@@ -30,6 +31,7 @@ struct gate {
     pthread_mutex_t lock; /* for the rest */
     struct waiter *first, *last;
     struct throttle throttle;
+    int64_t throttled_replies; /* those that came while the throttle kept others waiting */
     struct health health;
     struct error fatal; /* its code is 0 until no request can succeed */
 };
@@ -153,12 +155,24 @@ static void tell_operator(const struct gate *gate, char *text)
     free(text);
 }
 
+static void tell_of_throttle(struct gate *gate)
+{
+    const struct throttle *throttle = &gate->throttle;
+    const bool holds_back = gate->first && throttle->limit < throttle->most;
+    if (!holds_back || ++gate->throttled_replies != THROTTLED_REPLIES_WORTH_TELLING)
+        return;
+    tell_operator(gate, must_format("%s has turned requests away, so fewer are sent at a time, and the rest wait in "
+                                    "line; its limits now set the pace, and not --jobs",
+                                    gate->name));
+}
+
 static void see_reply(struct gate *gate, int64_t now)
 {
     const struct streak *streak = &gate->health.streak;
     if (streak->was_told)
         tell_operator(gate, must_format("%s replies again, after %s", gate->name,
                                         units_duration((double)(now - streak->began_at) / 1e3).text));
+    tell_of_throttle(gate);
     health_see_reply(&gate->health);
     throttle_see_reply(&gate->throttle, now);
 }

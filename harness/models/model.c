@@ -100,6 +100,11 @@ int64_t model_context_tokens(const struct model *model)
     return model->context_tokens;
 }
 
+bool model_is_hosted(const struct model *model)
+{
+    return model->is_hosted;
+}
+
 bool model_may_cut_prompts(const struct model *model)
 {
     return model->may_cut_prompts;

@@ -58,7 +58,8 @@ struct key_status {
 };
 
 struct key_status model_key(const struct model *model);
-/* Might its server drop part of a long prompt without a word? A vendor's own hosted API is trusted not to. */
+bool model_is_hosted(const struct model *model); /* by its vendor, at the vendor's own URL */
+/* Might its server drop part of a long prompt without a word? One that is hosted is trusted not to. */
 bool model_may_cut_prompts(const struct model *model);
 
 struct tool_spec {

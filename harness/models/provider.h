@@ -11,7 +11,7 @@ struct model {
     const char *script_name;
     const char *url;
     struct key_status key;
-    bool is_priced, may_cut_prompts;
+    bool is_priced, is_hosted, may_cut_prompts;
     int64_t context_tokens;
 };
 

@@ -135,8 +135,8 @@ int remote_open(const struct vendor *vendor, const char *name, const struct mode
         .protocol = vendor->protocol,
         .endpoint = endpoint,
     };
-    bool is_hosted = endpoint_opening(endpoint).is_at_vendor && text_starts_with(remote->model.url, "https:");
-    remote->model.may_cut_prompts = !is_hosted && !options->reads_whole_prompts;
+    remote->model.is_hosted = endpoint_opening(endpoint).is_at_vendor && text_starts_with(remote->model.url, "https:");
+    remote->model.may_cut_prompts = !remote->model.is_hosted && !options->reads_whole_prompts;
     *out = &remote->model;
     return 0;
 }

@@ -19,8 +19,9 @@ struct budget {
     double limit, spent;
     double spent_in_vain, spent_by_ended; /* the first on tries that an earlier runner left unscored */
     double spent_on_oversight;
-    size_t running, ended; /* trials; of those that ended, only the ones that cost something */
-    size_t known, unknown; /* costs of replies */
+    size_t running, ended;            /* trials; of those that ended, only the ones that cost something */
+    size_t known, unknown;            /* costs of replies */
+    void (*notify)(const char *text); /* NULL once it has been called */
 };
 
 struct budget *budget_new(double limit_usd, struct earlier_spending earlier)
@@ -42,6 +43,12 @@ void budget_free(struct budget *budget)
     free(budget);
 }
 
+void budget_set_notify(struct budget *budget, void (*notify)(const char *text))
+{
+    if (budget)
+        budget->notify = notify;
+}
+
 static bool has_lost_count(const struct budget *budget)
 {
     return budget->unknown > UNKNOWN_COSTS_ALLOWED + budget->known / KNOWN_FOR_EACH_MORE;
@@ -60,16 +67,30 @@ static bool has_room_for_another(const struct budget *budget)
     return budget->spent_in_vain + useful + mean * (double)(budget->running + 1) <= budget->limit + ROUNDING_USD;
 }
 
+static void tell_of_holding_back(struct budget *budget)
+{
+    if (!budget->notify)
+        return;
+    scoped(heap) char *text =
+        must_format("what is left of the budget of %s may not pay for another trial beside the %zu "
+                    "under way, so fewer run at a time",
+                    units_dollars(budget->limit).text, budget->running);
+    MOVE(budget->notify)(text);
+}
+
 bool budget_admit(struct budget *budget)
 {
     if (!budget)
         return true;
     pthread_mutex_lock(&budget->lock);
     /* An interruption ends the running trials, and that ends this wait. */
-    while (!is_spent(budget) && !has_room_for_another(budget))
+    while (!is_spent(budget) && !has_room_for_another(budget)) {
+        tell_of_holding_back(budget);
         pthread_cond_wait(&budget->released, &budget->lock);
+    }
     bool admitted = !is_spent(budget) && !interrupt_requested();
     budget->running += admitted;
+    pthread_cond_signal(&budget->released); /* each wakes the next, since thousands may be waiting */
     pthread_mutex_unlock(&budget->lock);
     return admitted;
 }
@@ -82,7 +103,7 @@ void budget_release(struct budget *budget, double trial_usd)
     budget->running--;
     budget->ended += trial_usd > 0;
     budget->spent_by_ended += trial_usd;
-    pthread_cond_broadcast(&budget->released);
+    pthread_cond_signal(&budget->released);
     pthread_mutex_unlock(&budget->lock);
 }
 

@@ -18,6 +18,8 @@ struct earlier_spending {
 
 NEVER_NULL struct budget *budget_new(double limit_usd, struct earlier_spending earlier);
 void budget_free(struct budget *budget);
+/* `notify` is told when a trial first has to wait for admission. Set it before any trial begins. */
+void budget_set_notify(struct budget *budget, void (*notify)(const char *text));
 
 /* Before a trial. A trial that runs out of money is paid for and has no score, so near the end this waits until those
  * under way leave room for one more. Returns false once the budget is spent, or on an interruption. */

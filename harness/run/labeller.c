@@ -1,6 +1,7 @@
 #include "harness/run/labeller.h"
 
 #include "base/interrupt.h"
+#include "base/open_files.h"
 #include "harness/run/meter.h"
 #include "reports/source.h"
 
@@ -73,6 +74,7 @@ int labeller_start(const struct labeller_spec *spec, struct labeller **out, stru
     sqlite3_close(views);
     if (!listed)
         return error_wrap(err, "find the trials to label");
+    open_files_raise();
     *out = must_calloc(1, sizeof **out);
     **out = (struct labeller){ .spec = *spec,
                                .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -2,10 +2,10 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/open_files.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 struct pool {
     size_t count;
@@ -41,20 +41,12 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* Each job holds a few descriptors, and the usual soft limit is 1,024. */
-static void raise_open_file_limit(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-}
-
 int pool_run(size_t count, size_t threads, pool_job *job, void *context, struct error *err)
 {
     struct pool pool = { .count = count, .job = job, .context = context, .failure = err };
     scoped(heap) pthread_t *workers = must_calloc(threads, sizeof *workers);
     size_t started = 0;
-    raise_open_file_limit();
+    open_files_raise();
     for (; started < threads && started < count; started++) {
         errno = pthread_create(&workers[started], NULL, work, &pool);
         if (errno != 0) {

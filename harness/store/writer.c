@@ -160,6 +160,7 @@ static void gather(struct writer *writer)
 static void *write_until_stopped(void *argument)
 {
     struct writer *writer = argument;
+    pthread_setname_np(pthread_self(), "picket-store");
     pthread_mutex_lock(&writer->lock);
     while (!writer->stopping || writer->queue.count > 0) {
         gather(writer);

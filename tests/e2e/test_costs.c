@@ -130,7 +130,9 @@ TEST(a_spent_budget_sends_nothing_more_and_bends_no_score)
 TEST(near_the_end_of_a_budget_one_trial_at_most_is_cut_short)
 {
     mock = MOCK_START(MOCK_BASH("true"), MOCK_BASH("true"), MOCK_BASH("true"), MOCK_SUBMIT("42"));
-    assert_status(RUN(PRICED(mock), "--epochs", "20", "--jobs", "4", "--budget", "5"), 3);
+    const struct ended ended = RUN(PRICED(mock), "--epochs", "20", "--jobs", "4", "--budget", "5");
+    assert_status(ended, 3);
+    assert_int_equal(count_of(ended.err, "so fewer run at a time"), 1);
     assert_rows("SELECT status, count(*) FROM trials GROUP BY status", "error|1\npending|9\nscored|10");
     assert_rows(BILL "trials", "5.04");
 }

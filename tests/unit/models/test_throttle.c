@@ -128,6 +128,8 @@ TEST(many_trials_all_finish_under_a_cap_with_few_refusals)
     assert_int_equal(crowd_join(0), 64);
     assert_in_range(mock_totals(mock).throttled, 1, 200);
     assert_true(askers[63].delayed_ms > 0);
+    assert_int_equal(notices.count, 1);
+    assert_contains(notices.texts[0], "so fewer are sent at a time");
 }
 
 TEST(a_wait_that_is_named_to_one_trial_holds_back_all)
@@ -211,6 +213,7 @@ TEST(two_thousand_trials_wait_in_line_on_a_few_connections)
     crowd_start(MOST_ASKERS, 1);
     assert_int_equal(crowd_join(0), MOST_ASKERS);
     assert_in_range(mock_connection_count(mock), 1, 8);
+    assert_int_equal(notices.count, 0); /* the operator asked for that line */
 }
 
 TEST(a_spent_quota_ends_every_request_that_is_in_flight_or_waits)
