@@ -14,7 +14,6 @@ from work import FIFTEEN, LIGHTEST, LONG, THREE
 CROWD, REPLY_MS, HOLD_MS = 2000, 2000, 300_000
 TASKS, SHORT_RUN, LONG_RUN, LEEWAY = 100, 10_000, 100_000, 0.2
 JOBS = 4 * machine.CORES
-WRITER_THREAD = "picket-store"
 
 # From a trial's first request to its last, its sandbox is certainly up.
 SPANS = "SELECT min(sent_at), max(sent_at) FROM requests GROUP BY trial"
@@ -49,14 +48,15 @@ class Waiting:
     """For each trial."""
 
     user_bytes: float
-    kernel_bytes: float
+    kernel_bytes: float  # with the mock's thread and socket
+    all_bytes: float  # what the machine has the less, so with files and pipes too
     processes: float
 
 
 def measure_waiting(bench, work, trials):
     """Has the mock hold each trial's last reply, until all wait for it. The run is then interrupted."""
     machine.settle()
-    kernel_before = machine.kernel_bytes()
+    kernel_before, available = machine.kernel_bytes(), machine.available_bytes()
     with (Mock(bench.setup, work, last_delay_ms=HOLD_MS) as mock,
           Picket(bench.setup, mock, "native", trials, trials) as run):
         def all_wait():
@@ -68,41 +68,42 @@ def measure_waiting(bench, work, trials):
                     f"{trials} trials never waited together: {run.said()}")
         machine.settle()
         kernel, processes = machine.kernel_bytes() - kernel_before, run.processes()
+        used = available - machine.available_bytes() - machine.proportional_bytes([mock.process.pid])
         user = machine.proportional_bytes(processes)
         require(all_wait() and len(processes) > trials, "not every trial's processes were measured as it waited")
-    return Waiting(user / trials, kernel / trials, len(processes) / trials)
+    return Waiting(user / trials, kernel / trials, used / trials, len(processes) / trials)
 
 
 def memory(bench):
     trials = bench.sized(CROWD)
     each = measure_waiting(bench, THREE, trials)
     print(f"Each of {trials:,} waiting trials has {each.processes:.1f} processes, {each.user_bytes / KIB:,.0f} KiB of "
-          f"PSS, and {each.kernel_bytes / KIB:,.0f} KiB of the kernel's memory.", flush=True)
+          f"PSS and {each.kernel_bytes / KIB:,.0f} KiB of the kernel's memory. In all it takes "
+          f"{each.all_bytes / KIB:,.0f} KiB.", flush=True)
     bench.targets.add("PSS for each waiting trial", f"{each.user_bytes / KIB:,.0f} KiB", "", "", "1 MiB or less",
                       bench.at_full_size(each.user_bytes <= MIB))
 
 
-def run_watched(bench, work, tasks, epochs):
-    """Returns the usage, the most PSS that was seen of all its processes, and the time of the store's writer."""
-    most, writer = 0, None
-    with Mock(bench.setup, work) as mock, Picket(bench.setup, mock, "native", tasks, JOBS, epochs) as run:
-        while run.goes_on(min(0.1 + (time.monotonic() - run.began) / 50, 1)):
-            if processes := run.processes():
-                most = max(most, machine.proportional_bytes(processes))
-                writer = machine.thread_seconds(processes[0], WRITER_THREAD) or writer
-        return run.finish(), most, writer
+def run_watched(bench, epochs):
+    """Returns the usage, and the most PSS that was seen of all its processes together."""
+    most = 0
+    with Mock(bench.setup, LIGHTEST) as mock, Picket(bench.setup, mock, "native", TASKS, JOBS, epochs) as run:
+        while run.goes_on(1):
+            most = max(most, machine.proportional_bytes(run.processes()))
+        return run.finish(), most
 
 
 def length(bench):
     short, long = (bench.sized(trials // TASKS) for trials in (SHORT_RUN, LONG_RUN))
     rows, times, peaks = [], [], []
     for epochs in short, long, short:
-        usage, most, _ = run_watched(bench, LIGHTEST, TASKS, epochs)
+        usage, most = run_watched(bench, epochs)
         times.append(1000 * usage.seconds / usage.trials)
         peaks.append(max(usage.peak_bytes, most) / MIB)
-        rows.append([f"{usage.trials:,}", f"{number(times[-1])} ms", f"{usage.peak_bytes / MIB:.1f} MiB",
-                     f"{most / MIB:.1f} MiB", f"{usage.stored_bytes / MIB:,.0f} MiB"])
-    print_table(["Trials", "Time a trial", "Runner's peak", "Most PSS of all", "Store"], rows)
+        rows.append([f"{usage.trials:,}", f"{number(times[-1])} ms",
+                     f"{number(1000 * usage.busy_seconds / usage.trials)} ms",
+                     *(f"{size / MIB:.1f} MiB" for size in (usage.peak_bytes, most, usage.stored_bytes))])
+    print_table(["Trials", "Time a trial", "CPU a trial", "Runner's peak", "Most PSS of all", "Store"], rows)
     for measure, unit, (before, ours, after) in ("Time a trial", "ms", times), ("Peak memory", "MiB", peaks):
         ratio = ratios([ours, ours], [before, after])
         bench.targets.add(f"{measure}, in a run of {long * TASKS:,}", spread([ours], unit),
@@ -112,13 +113,15 @@ def length(bench):
 
 def costs(bench):
     columns = []
-    for work, trials, waiting in (THREE, 2000, 500), (LONG, 50, 50):
-        usage, _, writer = run_watched(bench, work, bench.sized(trials), 1)
-        each = measure_waiting(bench, work, bench.sized(waiting))
-        columns.append([f"{number(1000 * usage.busy_seconds / usage.trials)} ms",
-                        f"{number(1000 * writer / usage.trials)} ms" if writer else "not seen",
-                        *(f"{size / KIB:,.0f} KiB"
-                          for size in (usage.stored_bytes / usage.trials, each.user_bytes, each.kernel_bytes))])
-    names = ["The machine's CPU", "Of that, the store's writer", "The store", "PSS, at its last turn", "Kernel memory"]
+    for work, trials in (THREE, 500), (LONG, 50):
+        trials = max(bench.sized(trials), 2)
+        with Mock(bench.setup, work) as mock:
+            one, all_of_them = (Picket(bench.setup, mock, "native", count, JOBS).measure() for count in (1, trials))
+        waiting = measure_waiting(bench, work, trials)
+        seconds = (all_of_them.busy_seconds - one.busy_seconds) / (trials - 1)
+        stored = (all_of_them.stored_bytes - one.stored_bytes) / (trials - 1)
+        columns.append([f"{number(1000 * seconds)} ms", *(f"{size / KIB:,.0f} KiB" for size in (
+            stored, waiting.user_bytes, waiting.kernel_bytes, waiting.all_bytes))])
+    names = ["CPU", "The store", "PSS, at its last turn", "The kernel's memory", "All memory"]
     print_table(["For each trial", f"{THREE.requests} turns", f"{LONG.requests} turns"],
                 list(zip(names, *columns, strict=True)))

@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import machine
@@ -37,6 +38,7 @@ class Setup:
         self.build, self.scratch = build, scratch
         self.docker = build / "docker/usr/bin/docker"
         self.python = build / "peer-tools/bin/python"
+        self.inspect = [self.python, "-B", HERE / "inspect_task.py"]
         self.image = scratch / "root.tar"
         subprocess.run([HERE / "make-image.sh", self.image], check=True)
         self.environment = {"PATH": f"{self.docker.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": str(scratch)}
@@ -45,6 +47,12 @@ class Setup:
         done = subprocess.run(argv, env=self.environment, capture_output=True, text=True, **options)
         require(done.returncode == 0, f"{' '.join(map(str, argv))} failed: {done.stderr[-2000:]}")
         return done.stdout.strip()
+
+    @cached_property
+    def log_reader(self):
+        """One for all of Inspect's logs, since it takes seconds to start. It ends with its input."""
+        return subprocess.Popen([*self.inspect, "read"], env=self.environment, cwd=self.scratch, text=True,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def join_engine(self):
         """Only the private one of tests/engines/with-docker.sh, whose network also leaves Inspect nothing to reach."""
@@ -116,6 +124,10 @@ class Run:
         stored = sum(path.stat().st_size for path in self.folder.glob(self.stored))
         return Usage(self.trials, seconds, busy, peak, stored)
 
+    def measure(self):
+        with self:
+            return self.finish()
+
     def check(self):
         work, counts, count = self.mock.work, self.mock.counts(), 0
         require(not counts["rejection"], f"the mock refused a request: {counts['rejection']}")
@@ -162,9 +174,11 @@ class Inspect(Run):
         super().__init__(setup, mock, tasks)
         (self.folder / "compose.yaml").write_text(json.dumps(COMPOSE))
         self.variables = {"MOCK_API_KEY": mock.key, "TMPDIR": str(self.folder)}
-        self.program = [setup.python, "-B", HERE / "inspect_task.py"]
-        self.argv = [*self.program, "run", sandbox, tasks, at_once, mock.url]
+        self.argv = [*setup.inspect, "run", sandbox, tasks, at_once, mock.url]
 
     def results(self):
-        samples = json.loads(self.setup.output(*self.program, "read", cwd=self.folder))
-        return [(sample["passed"], sample["outputs"]) for sample in samples]
+        reader = self.setup.log_reader
+        print(self.folder, file=reader.stdin, flush=True)
+        samples = reader.stdout.readline()
+        require(samples, "Inspect left no log of a success")
+        return json.loads(samples)

@@ -1,7 +1,8 @@
 """The trials as Inspect runs them. This is the only file here that needs its environment.
 
 Usage: inspect_task.py run local|docker TRIALS AT_ONCE URL    in a folder that gets the log, and has compose.yaml
-       inspect_task.py read                                   prints what each sample of that log did, as JSON
+       inspect_task.py read                                   answers each such folder's name with a line of JSON:
+                                                              whether each sample passed, and what it printed
 """
 
 import json
@@ -43,19 +44,19 @@ def run(sandbox, trials, at_once, url):
     )
 
 
-def read():
-    (path,) = Path("logs").glob("*.eval")
+def read(folder):
+    (path,) = Path(folder).glob("logs/*.eval")
     log = read_eval_log(path)
     if log.status != "success":
         sys.exit(log.error.message if log.error else log.status)
-    json.dump([{
-        "passed": not sample.error and sample.scores["includes"].value == CORRECT,
-        "outputs": [said.text for said in sample.messages if said.role == "tool" and said.function == "bash"],
-    } for sample in log.samples], sys.stdout)
+    return [(not sample.error and sample.scores["includes"].value == CORRECT,
+             [said.text for said in sample.messages if said.role == "tool" and said.function == "bash"])
+            for sample in log.samples]
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "run":
         run(sys.argv[2], int(sys.argv[3]), int(sys.argv[4]), sys.argv[5])
     else:
-        read()
+        for line in sys.stdin:
+            print(json.dumps(read(line.rstrip("\n"))), flush=True)

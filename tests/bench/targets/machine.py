@@ -22,13 +22,13 @@ def sizes(path):
     return {name.rstrip(":"): int(kibibytes) * KIB for name, kibibytes, _ in lines}
 
 
-def status(folder):
+def status(pid):
     """The fields of `stat` from the third on."""
-    return read(f"{folder}/stat").rpartition(")")[2].split()
+    return read(f"/proc/{pid}/stat").rpartition(")")[2].split()
 
 
-def own_seconds(folder):
-    return sum(map(int, status(folder)[11:13])) / TICKS
+def own_seconds(pid):
+    return sum(map(int, status(pid)[11:13])) / TICKS
 
 
 def busy_seconds():
@@ -51,7 +51,7 @@ def settle(patience=2.0, step=0.2):
 def descendants(ancestor):
     children = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
-        if fields := status(f"/proc/{name}"):
+        if fields := status(name):
             children.setdefault(int(fields[1]), []).append(int(name))
     found = list(children.get(ancestor, []))
     for pid in found:
@@ -63,17 +63,13 @@ def proportional_bytes(pids):
     return sum(sizes(f"/proc/{pid}/smaps_rollup").get("Pss", 0) for pid in pids)
 
 
-def thread_seconds(pid, name):
-    """The processor time of the process's thread of that name, or None if it has none."""
-    for folder in Path(f"/proc/{pid}/task").glob("*"):
-        if read(folder / "comm").strip() == name:
-            return own_seconds(folder)
-    return None
-
-
 def kernel_bytes():
     memory = sizes("/proc/meminfo")
     return sum(memory[name] for name in ("Slab", "KernelStack", "PageTables", "Percpu"))
+
+
+def available_bytes():
+    return sizes("/proc/meminfo")["MemAvailable"]
 
 
 def describe():

@@ -1,6 +1,7 @@
 """Holds picket to its targets for speed, beside its peers. `./dev bench targets` installs them and runs this."""
 
 import argparse
+import signal
 import sys
 import tempfile
 import time
@@ -64,6 +65,7 @@ def print_peers(setup):
 
 def main():
     arguments = read_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
     parts = arguments.parts or list(PARTS)
     # Beside the build, since /tmp may be in memory, where a sync would cost nothing.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.build) as scratch:

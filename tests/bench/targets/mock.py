@@ -36,4 +36,4 @@ class Mock:
         return json.loads(self.process.stdout.readline())
 
     def seconds(self):
-        return machine.own_seconds(f"/proc/{self.process.pid}")
+        return machine.own_seconds(self.process.pid)

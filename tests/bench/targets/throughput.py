@@ -24,14 +24,14 @@ class Contender:
     runs: list = field(default_factory=list)
 
     def run(self, bench, mock, trials, at_once):
-        with self.harness(bench.setup, mock, self.sandbox, trials, at_once) as run:
-            return run.finish()
+        return self.harness(bench.setup, mock, self.sandbox, trials, at_once).measure()
 
     def size(self, bench):
         return max(bench.sized(self.trials * machine.CORES), 2)
 
     def tune(self, bench, mock):
-        self.run(bench, mock, 1, 1)  # fills its caches
+        if self.harness is Picket:
+            self.run(bench, mock, 1, 1)  # unpacks the image, as `docker import` has for Inspect
         trials = max(self.size(bench) // 2, 2)
         choices = sorted({min(choice * machine.CORES, trials) for choice in self.choices})
         seconds = {choice: self.run(bench, mock, trials, choice).seconds for choice in choices}
