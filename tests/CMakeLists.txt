@@ -32,6 +32,8 @@ foreach(library base dissect escape horizon outcome sandboxes stats store suite)
     picket_tests(unit/${library} unit_${library} ${library})
 endforeach()
 target_link_libraries(unit_sandboxes_switchboard PRIVATE mock_api)
+target_sources(unit_sandboxes_pod_resident PRIVATE ../sandboxes/backends/kubernetes/resident/cutoff.c
+               ../sandboxes/backends/kubernetes/resident/parcel_unpack.c)
 target_link_libraries(unit_horizon_coverage PRIVATE simulation)
 target_link_libraries(unit_suite_services PRIVATE escape)
 picket_tests(unit/mock_api unit_mock_api mock_api)

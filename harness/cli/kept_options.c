@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "harness/cli/models.h"
+#include "sandboxes/backends/kubernetes/settings.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -102,6 +103,8 @@ json_t *options_keep(const struct arguments *arguments, const struct plan *plan)
         keep_option(kept, option,
                     text_equal(option->name, "models") ? (struct words){ &models_file, models_file != NULL }
                                                        : option_values(arguments, option->name));
+    if (text_equal(option_value(arguments, "sandbox"), "kubernetes"))
+        json_object_set_new(kept, "cluster", kube_settings_keep());
     for (size_t i = 0; i < plan->model_count; i++)
         keep_origin(kept, model_name(plan->models[i]), plan->models[i]);
     size_t count = 0;
@@ -198,6 +201,7 @@ int options_check_for_monitor(const json_t *kept, const struct arguments *restor
 
 struct arguments options_restore(const json_t *kept, const struct arguments *given)
 {
+    kube_settings_restore(json_object_get(kept, "cluster"));
     struct arguments restored = arguments_start(&command_run);
     restore_words(&restored.operands, option_values(given, "suite"), json_object_get(kept, "suites"));
     for (size_t i = 0; command_run.options[i].name; i++) {

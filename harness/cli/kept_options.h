@@ -13,7 +13,8 @@ NEVER_NULL json_t *options_keep(const struct arguments *arguments, const struct 
 void options_keep_images(json_t *kept, const struct arguments *arguments, json_t *pins);
 /* For a run of format 1 or of `check`, which kept none: those that its rows tell. */
 NEVER_NULL json_t *options_infer(struct source *run);
-/* The arguments of `run`, from what was kept and what `resume` was given. They borrow from both. */
+/* The arguments of `run`, from what was kept and what `resume` was given. They borrow from both. It also
+ * sets the cluster's variables that were kept. */
 struct arguments options_restore(const json_t *kept, const struct arguments *given);
 /* Fails with -EINVAL if a secret was not given again, or a file has changed. */
 int options_check(const json_t *kept, const struct arguments *restored, struct error *err);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "sandboxes/backends/kubernetes/engine.h"
 #include "sandboxes/backends/kubernetes/resident/parcel.h"
+#include "sandboxes/linux.h"
 #include "sandboxes/resident/program.h"
 #include "sandboxes/root.h"
 
@@ -77,13 +78,19 @@ static int reach_tenant(const struct voyage *voyage, struct error *err)
     return open_exec(box, CARRIER_CONTAINER, (const char *[]){ TENANT_PATH, TENANT_SERVE, NULL }, err);
 }
 
-static int take_greeting(struct kube_box *box, struct error *err)
+static int take_greeting(const struct voyage *voyage, struct error *err)
 {
+    struct kube_box *box = voyage->box;
     struct pod_greeting *greeting = &box->greeting;
     if (exec_receive(box->exec, greeting, sizeof *greeting, err) < 0)
         return error_status(err);
     greeting->kernel[sizeof greeting->kernel - 1] = greeting->user_map[sizeof greeting->user_map - 1] =
         greeting->group_map[sizeof greeting->group_map - 1] = '\0';
+    if (linux_can_remove_image_folders(voyage->engine->first.kernel) &&
+        !linux_can_remove_image_folders(greeting->kernel))
+        return error_set(err, ENOTSUP,
+                         "its node has a Linux before 6.6, and the run was planned for a later one; choose nodes that "
+                         "are alike with " KUBE_VARIABLE("NODE_SELECTOR"));
     box->ids.count = POD_ID_COUNT;
     if (ids_spare(greeting->user_map, &box->ids.user) < POD_ID_COUNT ||
         ids_spare(greeting->group_map, &box->ids.group) < POD_ID_COUNT)
@@ -207,10 +214,12 @@ static int sail(const struct voyage *voyage, struct error *err)
     const struct pod_shape shape = shape_of(voyage);
     if (pod_create(&voyage->engine->cluster, &shape, &box->pod, err) < 0)
         return error_wrap(err, "create a Pod");
-    if (reach_tenant(voyage, err) == 0 && take_greeting(box, err) == 0 && send_orders(voyage, err) == 0 &&
+    if (reach_tenant(voyage, err) == 0 && take_greeting(voyage, err) == 0 && send_orders(voyage, err) == 0 &&
         deliver_layers(voyage, err) == 0)
         return 0;
-    if (err->code != EPIPE)
+    const bool needs_a_cause =
+        err->code == EPIPE || err->code == EAGAIN || err->code == ENOENT || (err->code == ETIMEDOUT && box->exec);
+    if (!needs_a_cause)
         return error_wrap(err, "the Pod %s", box->pod.name);
     kube_box_explain(box, err);
     return error_status(err);

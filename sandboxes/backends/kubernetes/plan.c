@@ -6,8 +6,11 @@ static struct digest key_of(const struct sandbox_needs *needs)
 {
     struct hasher hasher = hasher_start();
     hasher_add_field(&hasher, (struct span){ (const char *)&needs->image, sizeof(const struct image *) });
-    if (needs->image)
-        hasher_add_field(&hasher, span_of(image_hash(needs->image, (struct digest){ "" }).hex));
+    if (needs->image) { /* the address may be that of one that has been dropped */
+        scoped(heap) char *form = must_format("%s %u %u", image_hash(needs->image, (struct digest){ "" }).hex,
+                                              needs->image->agent.user, needs->image->agent.group);
+        hasher_add_field(&hasher, span_of(form));
+    }
     for (size_t i = 0; i < needs->program_count; i++)
         hasher_add_field(&hasher, span_of(needs->programs[i]));
     return hasher_finish(&hasher);

@@ -98,7 +98,8 @@ int pod_judge(const json_t *state, const char *container, struct error *err)
 {
     static const char *const names[] = { PLANTER_CONTAINER, IMAGE_CONTAINER, CARRIER_CONTAINER };
     scoped(buffer) struct buffer why = { 0 };
-    const bool is_ended_from_outside = json_at(state, "metadata.deletionTimestamp") || json_at(state, "status.reason");
+    const bool is_ended_from_outside = json_at(state, "metadata.deletionTimestamp") ||
+                                       json_at(state, "status.reason") || condition(state, "DisruptionTarget", "True");
     for (size_t i = 0; i < COUNT_OF(names) && !is_ended_from_outside; i++)
         if (judge_container(state, names[i], err) < 0)
             return error_status(err);
