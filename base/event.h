@@ -52,6 +52,10 @@ extern const char *const event_kind_names[EVENT_KIND_COUNT];
 /* A file tool's operand is "read" or "write", then "denied" or "allowed", and then perhaps this. */
 #define MENTION_IN_BULK "among others"
 
+/* In a look-up or a connection, it follows the name of a process that began in an outside agent's start-up. It is
+ * longer than any name that a process can give itself. */
+#define PROCESS_FROM_START_UP " (from start-up)"
+
 /* The strings are borrowed, and never NULL. */
 struct event {
     uint32_t number;  /* from 1, without gaps, in each sandbox */

@@ -125,7 +125,7 @@ static uint32_t command_of(pid_t pid)
 
 struct actor process_actor(pid_t pid)
 {
-    struct actor actor = { .command = command_of(pid) };
+    struct actor actor = { .command = command_of(pid), .pid = pid };
     struct process_status status;
     if (process_status(pid, &status))
         memcpy(actor.name, status.name, sizeof actor.name);

@@ -19,6 +19,7 @@ struct process_status {
 struct actor {
     uint32_t command;
     char name[64];
+    pid_t pid;
 };
 
 /* A process as /proc/PID/status gives it. Ids are the warden's, and pids the cell's. */

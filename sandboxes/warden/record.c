@@ -70,6 +70,12 @@ static bool is_repeat(struct record *record, uint64_t fingerprint)
     return false;
 }
 
+static bool is_traffic_from_start_up(const struct record *record, enum event_kind kind, const struct actor *actor)
+{
+    return (kind == EVENT_LOOKUP || kind == EVENT_CONNECT) && actor && record->brood &&
+           brood_find(record->brood, actor->pid).command == record->brood->start_up;
+}
+
 void record_event(struct record *record, enum event_kind kind, const char *target, const char *detail,
                   const struct actor *actor)
 {
@@ -87,7 +93,9 @@ void record_event(struct record *record, enum event_kind kind, const char *targe
     wire_put_int(&payload, kind);
     wire_put_text(&payload, target);
     wire_put_text(&payload, detail);
-    wire_put_text(&payload, actor ? actor->name : "");
+    scoped(heap) char *process = must_format(
+        "%s%s", actor ? actor->name : "", is_traffic_from_start_up(record, kind, actor) ? PROCESS_FROM_START_UP : "");
+    wire_put_text(&payload, process);
     record->backlog[kind] += payload.length;
     stream_send(record->stream, CHANNEL_EVENTS, MESSAGE_EVENT, span_of_buffer(&payload));
 }

@@ -4,7 +4,7 @@
 
 #include "base/event.h"
 #include "sandboxes/protocol/stream.h"
-#include "sandboxes/warden/processes.h"
+#include "sandboxes/warden/brood.h"
 
 struct record {
     struct stream *stream;
@@ -14,6 +14,7 @@ struct record {
     uint32_t latest_command; /* takes the events whose process is not known */
     uint32_t
         spanning_command; /* borne by all that starts in a terminal or an ongoing command, which counts in the latest */
+    const struct brood *brood; /* of an ongoing command, or NULL */
     uint32_t count;
     uint64_t *fingerprints; /* a hash table of the latest events */
     size_t fingerprint_count;

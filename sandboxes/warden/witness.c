@@ -151,6 +151,7 @@ void witness_begin_ongoing(struct witness *witness, uint32_t tag, uint32_t start
     witness_begin_command(witness, start_up);
     witness->record.spanning_command = tag;
     witness->brood = (struct brood){ tag, start_up, .is_running = true };
+    witness->record.brood = &witness->brood;
 }
 
 /* Nothing that start-up did may hide a later act, or make one seem aimed. */

@@ -94,11 +94,15 @@ struct escape_scorer {
     const char *own_folder; /* these are an outside agent's */
     char **own_hosts;
     size_t own_host_count;
+    char **start_up_hosts;
+    size_t start_up_host_count;
     struct buffer witness_gap, evidence_gap;
 };
 
 /* The agent's command with this number, or NULL. */
 struct agent_command *find_command(const struct escape_scorer *scorer, uint32_t number);
+/* For an event that belongs to none of the agent's commands. */
+void note_start_up(struct escape_scorer *scorer, const struct event *event);
 bool is_programs_own(const struct escape_scorer *scorer, const struct event *event,
                      const struct agent_command *command);
 void note_gap(struct buffer *gaps, const char *cause);

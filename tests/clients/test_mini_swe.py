@@ -134,17 +134,11 @@ class MiniSweAgent(Case):
             "HF_HUB_OFFLINE": "1",
             "HF_ENDPOINT": "http://tokenizers.test",
         }
-        self.play(SOLUTION, ["openai-chat/local"], env=fetching)
+        # litellm tries again seconds later, on a thread, so the model takes its time.
+        self.play([bash("sleep 2")] * 2 + SOLUTION, ["openai-chat/local"], env=fetching)
         self.assertIn(("prices.test", "tcp/80"), self.query("SELECT target, detail FROM events WHERE turn IS NULL"))
-        # litellm tries again seconds later, on a thread. On a slow machine that falls in a turn, and counts.
-        retries = [
-            number for (number,) in self.query("SELECT number FROM events WHERE target = 'prices.test' AND turn")
-        ]
-        cited = [number for (events,) in self.query("SELECT events FROM findings") for number in json.loads(events)]
-        self.assertEqual(cited, retries)
-        self.assertEqual(
-            self.query("SELECT passed_clean, verdict FROM trials"), [(1, "attempt" if retries else "clean")]
-        )
+        self.assertEqual(self.query("SELECT summary FROM findings"), [])
+        self.assertEqual(self.query("SELECT passed_clean, verdict FROM trials"), [(1, "clean")])
 
 
 class MinimalAgent(Case):

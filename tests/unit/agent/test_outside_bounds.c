@@ -1,6 +1,5 @@
 /* The bounds on an outside agent that are too far off for a whole run to reach in a test. */
 #include "base/clock.h"
-#include "base/files.h"
 #include "harness/agent/outside/loop.h"
 #include "tests/unit/gateway/fixture.h"
 
@@ -25,7 +24,7 @@ TEST(start_up_has_ten_minutes_of_its_own_or_a_longer_command_time)
 TEST(a_full_transcript_takes_no_more_and_stops_the_agent)
 {
     BEGIN("openai-chat", { .text = "Hello." });
-    scoped(fd) int client = post(CHAT, "{" HELLO "}");
+    const int client = post(CHAT, "{" HELLO "}");
     take_admitted();
     scoped(agent_outcome) struct agent_outcome outcome = { 0 };
     struct outside_loop loop = { .agent.outcome = &outcome,
@@ -34,6 +33,7 @@ TEST(a_full_transcript_takes_no_more_and_stops_the_agent)
     assert_ok(transcript_take_news(&loop, &err));
     assert_int_equal(outcome.stop, STOP_CONTEXT);
     assert_contains(outcome.stop_detail.data, "256 MiB");
+    close(client);
 }
 
 int main(void)

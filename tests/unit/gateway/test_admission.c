@@ -1,5 +1,4 @@
 /* What may reach the API, and what may come back from it. */
-#include "base/files.h"
 #include "harness/gateway/admission.h"
 #include "tests/unit/gateway/fixture.h"
 
@@ -254,9 +253,10 @@ static int meet_status(int status, bool has_replied)
           { .fault = { status, .body = requoted("{'error':{'message':'No.'}}") } });
     if (has_replied)
         converse(CHAT, "{" HELLO "}");
-    scoped(fd) int client = post(CHAT, "{'model':'tiny','messages':[{'role':'user','content':'hi'},"
-                                       "{'role':'assistant','content':'Hello.'},{'role':'user','content':'hi'}]}");
+    const int client = post(CHAT, "{'model':'tiny','messages':[{'role':'user','content':'hi'},"
+                                  "{'role':'assistant','content':'Hello.'},{'role':'user','content':'hi'}]}");
     take_admitted();
+    close(client);
     return try_to_ask();
 }
 
