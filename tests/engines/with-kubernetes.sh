@@ -99,7 +99,10 @@ enter() {
     local keeper
     keeper=$(keeper_of "$1") || { echo "${0##*/}: no cluster is up at $1" >&2 && exit 3; }
     home=$(readlink "$1")
-    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+    # So that each layer is sent to the node once, and many Pods fit on it.
+    export PICKET_KUBE_IMAGE=local.test/busybox:1 PICKET_KUBE_NODE_CACHE=/var/lib/picket
+    export PICKET_KUBE_CPU_REQUEST=0.01 PICKET_KUBE_MEMORY_REQUEST=32MiB
+    unset PICKET_KUBE_{CONTEXT,NAMESPACE,RUNTIME_CLASS,NODE_SELECTOR,PULL_SECRET} {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
     PATH=$home/bin:$PATH KUBECONFIG=$home/kubeconfig KUBECACHEDIR=$home/kubectl-cache PICKET_TEST_CLUSTER=$1 \
         PICKET_TEST_ENGINE=$home/kubeconfig nsenter --target "$keeper" --net "${@:2}"
 }

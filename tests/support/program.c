@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <utmp.h>
 
-enum { USUAL_MINUTES = 2, MINUTE_MS = 60000, MOST_VARIABLES = 40 };
+enum { USUAL_MINUTES = 2, MINUTE_MS = 60000, MOST_VARIABLES = 48 };
 
 static size_t pass_on(const char *const *names, const char **variables, size_t count)
 {
@@ -30,7 +30,7 @@ static void build_environment(const struct launch *launch, const char **variable
 {
     size_t count = 0;
     for (const char *const *given = launch->environment; given && *given; given++) {
-        assert_true(count < MOST_VARIABLES - 12);
+        assert_true(count < MOST_VARIABLES - 20);
         variables[count++] = *given;
     }
     const char *cluster = getenv("PICKET_TEST_CLUSTER");
@@ -41,7 +41,9 @@ static void build_environment(const struct launch *launch, const char **variable
     if (getenv("PICKET_TEST_SANDBOX")) /* then the scripts in tests/engines have set these */
         count = pass_on(WORDS("PICKET_CACHE", "PICKET_KERNEL", "DOCKER_HOST", "CONTAINER_HOST"), variables, count);
     if (cluster)
-        count = pass_on(WORDS("KUBECONFIG", "KUBECACHEDIR"), variables, count);
+        count = pass_on(WORDS("KUBECONFIG", "KUBECACHEDIR", "PICKET_KUBE_IMAGE", "PICKET_KUBE_NODE_CACHE",
+                              "PICKET_KUBE_CPU_REQUEST", "PICKET_KUBE_MEMORY_REQUEST"),
+                        variables, count);
     variables[count] = NULL;
 }
 

@@ -55,8 +55,8 @@ start_runtime() {
     local image
     docker-registry serve registry.yaml >log/registry 2>&1 &
     containerd --config containerd.toml >log/containerd 2>&1 &
-    await test -S /run/containerd/containerd.sock
-    for image in images/*.image; do ctr --namespace k8s.io images import "$image"; done
+    await test -S containerd.sock
+    for image in images/*.image; do ctr --address "$home/containerd.sock" --namespace k8s.io images import "$image"; done
 }
 
 start_controllers() {

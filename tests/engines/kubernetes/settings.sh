@@ -65,10 +65,21 @@ contexts:
 END
 }
 
+# FOLDER [MORE_PLUGINS]. With no gateway, a Pod reaches only this subnet. As on many clusters, a NetworkPolicy is
+# accepted and not enforced.
+write_pod_network() {
+    mkdir "$home/$1"
+    cat >"$home/$1/pods.conflist" <<END
+{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "pods", "ipam": {"type": "host-local",
+ "subnet": "$subnet.0/24", "rangeStart": "$subnet.2", "rangeEnd": "$subnet.239"}}${2:-}]}
+END
+}
+
 write_runtime_settings() {
     cat >"$home/containerd.toml" <<END
 version = 2
 root = "$home/containerd"
+grpc.address = "$home/containerd.sock"
 disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "local.test/pause:1"
@@ -77,12 +88,15 @@ disable_apparmor = true
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = "/usr/lib/cni"
 conf_dir = "$home/cni"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.one-port]
+runtime_type = "io.containerd.runc.v2"
+cni_conf_dir = "$home/cni-one-port"
 END
-    # No gateway, so a Pod reaches only this subnet. Like many clusters, it accepts a NetworkPolicy and enforces none.
-    cat >"$home/cni/pods.conflist" <<END
-{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "pods",
- "ipam": {"type": "host-local", "subnet": "$subnet.0/24", "rangeStart": "$subnet.2", "rangeEnd": "$subnet.239"}}]}
-END
+    write_pod_network cni
+    # A Pod of this handler has one port to spare, in its own network, so it cannot both listen and call.
+    write_pod_network cni-one-port ', {"type": "tuning", "sysctl": {"net.ipv4.ip_local_port_range": "40000 40000"}}'
     cat >"$home/registry.yaml" <<END
 version: 0.1
 log: {level: error, accesslog: {disabled: true}}
@@ -95,9 +109,10 @@ write_kubelet_settings() {
     cat >"$home/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
-containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+containerRuntimeEndpoint: unix://$home/containerd.sock
 cgroupDriver: cgroupfs
 cgroupsPerQOS: false
+featureGates: {InPlacePodVerticalScaling: false} # or it panics for want of those cgroups
 enforceNodeAllocatable: []
 failCgroupV1: false
 failSwapOn: false
@@ -116,7 +131,7 @@ END
 }
 
 write_settings() {
-    mkdir "$home"/{cni,lib,log,pod-logs}
+    mkdir "$home"/{lib,log,pod-logs}
     write_images
     write_credentials
     write_runtime_settings
