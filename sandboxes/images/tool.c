@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/open_files.h"
 #include "base/units.h"
 
 #include <poll.h>
@@ -33,9 +34,11 @@ static _Noreturn void become(const struct tool_call *call, pid_t parent, int inp
 {
     int errors = call->is_personal ? open("/dev/null", O_WRONLY | O_CLOEXEC) : output;
     if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent && (call->is_personal || setsid() >= 0) &&
-        dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0)
+        dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0) {
+        open_files_restore();
         execve(call->argv[0], (char *const *)call->argv,
                call->environment ? (char *const *)call->environment : environ);
+    }
     _exit(NOT_STARTED);
 }
 
