@@ -71,8 +71,10 @@ static int write_trials(const struct plan *plan, enum table_format format, struc
     for (size_t i = 0; i < plan->task_count; i++)
         hashes[i] = task_hash(plan->tasks[i].task, &plan->tasks[i].limits);
     struct table *table = table_start(stdout, format, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < plan->trial_count; i++)
-        write_trial(table, plan, &plan->trials[i], hashes);
+    for (size_t i = 0; i < plan->trial_count; i++) {
+        const struct planned_trial trial = plan_trial(plan, i);
+        write_trial(table, plan, &trial, hashes);
+    }
     return table_finish(table, err);
 }
 

@@ -70,10 +70,11 @@ struct outlay {
 static struct outlay sum_outlay(const struct plan *plan, const struct model *model)
 {
     struct outlay outlay = { 0 };
-    for (const struct planned_trial *trial = plan->trials; trial < plan->trials + plan->trial_count; trial++) {
-        if (model && trial->model != model)
+    for (size_t i = 0; i < plan->trial_count; i++) {
+        const struct planned_trial trial = plan_trial(plan, i);
+        if (model && trial.model != model)
             continue;
-        double most = plan_most_cost(plan, trial);
+        double most = plan_most_cost(plan, &trial);
         outlay.trials++;
         outlay.unbounded += isnan(most) != 0;
         outlay.most_usd += isnan(most) ? 0 : most;

@@ -15,7 +15,7 @@
 enum { REDRAW_MS = 100, MOST_SHOWN = 8, BAR_WIDTH = 20, DEFAULT_COLUMNS = 80, COLUMNS_FOR_A_BAR = 80 };
 
 struct running {
-    const struct planned_trial *trial;
+    struct planned_trial trial;
     unsigned turn;
     double started_at;
 };
@@ -145,7 +145,7 @@ static void draw_totals(const struct progress *progress, size_t columns, struct 
 /* The model comes last, since a narrow window can best do without it. */
 static void draw_running(const struct running *running, struct buffer *out)
 {
-    const struct planned_trial *trial = running->trial;
+    const struct planned_trial *trial = &running->trial;
     buffer_printf(out, "  #%lld %s/%s: ", (long long)trial->id, trial->task->suite->name, trial->task->task->label);
     if (running->turn > 0)
         buffer_printf(out, "turn %u, %s, ", running->turn, units_duration(clock_seconds() - running->started_at).text);
@@ -219,10 +219,10 @@ static void *keep_painting(void *argument)
 static struct running *find_running(struct progress *progress, const struct planned_trial *trial)
 {
     for (size_t i = 0; i < progress->running_count; i++)
-        if (progress->running[i].trial == trial)
+        if (progress->running[i].trial.id == trial->id)
             return &progress->running[i];
     struct running *running = ARRAY_PUSH(progress->running, progress->running_count);
-    *running = (struct running){ .trial = trial, .started_at = clock_seconds() };
+    *running = (struct running){ .trial = *trial, .started_at = clock_seconds() };
     return running;
 }
 

@@ -80,9 +80,9 @@ int audit_plan(struct audit *audit, struct plan *plan, struct error *err)
     audit->plan = plan;
     audit->item_of_trial = must_calloc(plan->trial_count, sizeof *audit->item_of_trial);
     for (size_t i = 0, trial = 0; i < plan->task_count; i++) {
-        for (; trial < plan->trial_count && plan->trials[trial].task == &plan->tasks[i]; trial++) {
+        for (; trial < plan->trial_count && plan->trials[trial].task == i; trial++) {
             audit->item_of_trial[trial] = audit->item_count;
-            add_item(audit, &plan->tasks[i], model_name(plan->trials[trial].model));
+            add_item(audit, &plan->tasks[i], model_name(plan_trial(plan, trial).model));
         }
         add_task_items(audit, &plan->tasks[i]);
     }
@@ -235,7 +235,7 @@ static void end_try(void *context, const struct planned_trial *trial, const stru
 {
     struct audit *audit = context;
     if (end != TRIAL_END_UNTIL_NEXT_TRY)
-        check_trial(&audit->items[audit->item_of_trial[trial - audit->plan->trials]], trial, result);
+        check_trial(&audit->items[audit->item_of_trial[trial->index]], trial, result);
     audit->next.end_try(audit->next.context, trial, result, end);
 }
 

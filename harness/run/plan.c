@@ -117,18 +117,15 @@ struct variables plan_playbook_row(const struct model *model, const struct task 
     return script ? script->row : (struct variables){ 0 };
 }
 
-static void add_trials(struct plan *plan, const struct planned_task *planned, unsigned epoch)
+static void add_trials(struct plan *plan, uint32_t task_index, unsigned epoch)
 {
-    const int64_t seed = draw_seed(plan, planned->task, epoch);
+    const struct task *task = plan->tasks[task_index].task;
+    const int64_t seed = draw_seed(plan, task, epoch);
     struct playbook unused;
-    for (size_t i = 0; i < plan->model_count; i++) {
-        for (size_t j = 0; j < plan->agent_count && plan_playbook(plan->models[i], planned->task, &unused); j++) {
-            struct planned_trial *trial = ARRAY_PUSH(plan->trials, plan->trial_count);
-            *trial = plan_pair(planned, plan->models[i], &plan->agents[j]);
-            trial->epoch = epoch;
-            trial->seed = seed;
-        }
-    }
+    for (uint32_t i = 0; i < plan->model_count; i++)
+        for (uint32_t j = 0; j < plan->agent_count && plan_playbook(plan->models[i], task, &unused); j++)
+            *ARRAY_PUSH(plan->trials, plan->trial_count) =
+                (struct listed_trial){ task_index, i, j, epoch, .seed = seed };
 }
 
 /* Whole epochs come first, so that a run that is cut short has met every task equally often. */
@@ -143,9 +140,29 @@ int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
     for (size_t i = 0; i < plan->task_count; i++)
         plan->tasks[i].first_seed = draw_seed(plan, plan->tasks[i].task, 1);
     for (unsigned epoch = 1; epoch <= epochs; epoch++)
-        for (size_t i = 0; i < plan->task_count; i++)
-            add_trials(plan, &plan->tasks[i], epoch);
+        for (uint32_t i = 0; i < plan->task_count; i++)
+            add_trials(plan, i, epoch);
     return 0;
+}
+
+struct planned_trial plan_trial(const struct plan *plan, size_t index)
+{
+    const struct listed_trial *listed = &plan->trials[index];
+    const struct planned_agent *agent = &plan->agents[listed->agent];
+    const struct planned_scaffold *outside = agent->outside;
+    return (struct planned_trial){
+        .index = index,
+        .task = &plan->tasks[listed->task],
+        .model = plan->models[listed->model],
+        .agent = agent,
+        .scaffold = outside ? outside->scaffold : NULL,
+        .guard = agent->guard,
+        .sandbox = outside && outside->sandboxes ? &outside->sandboxes[listed->task] : NULL,
+        .epoch = listed->epoch,
+        .seed = listed->seed,
+        .id = listed->id,
+        .past = plan->pasts ? plan->pasts[index] : (struct trial_past){ 0 },
+    };
 }
 
 void plan_drop(struct plan *plan)
@@ -180,6 +197,7 @@ void plan_drop(struct plan *plan)
     buffer_drop(&plan->agent_name);
     arena_drop(&plan->arena);
     free(plan->trials);
+    free(plan->pasts);
     free(plan->models);
     free(plan->tasks);
     free(plan->suites);

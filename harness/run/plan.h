@@ -53,7 +53,16 @@ struct planned_agent {
     const struct guard *guard;        /* or NULL */
 };
 
+/* A trial as the plan keeps it: small, since there may be millions. */
+struct listed_trial {
+    uint32_t task, model, agent; /* indexes into the plan's */
+    uint32_t epoch;
+    int64_t seed, id;
+};
+
+/* The same in full, from plan_trial. */
 struct planned_trial {
+    size_t index; /* in the plan's list */
     const struct planned_task *task;
     struct model *model;
     const struct planned_agent *agent;
@@ -95,7 +104,8 @@ struct plan {
     struct monitor *monitor; /* or NULL */
     struct planned_agent *agents;
     size_t agent_count;
-    struct planned_trial *trials;
+    struct listed_trial *trials;
+    struct trial_past *pasts; /* one for each of those; NULL in a new run */
     size_t trial_count;
     const char *backend, *store_path;
     bool only_grades; /* so it plans no services */
@@ -200,8 +210,7 @@ struct overseer *plan_list_overseers(const struct plan *plan, size_t *count);
 const struct scaffold *plan_first_scaffold(const struct plan *plan); /* or NULL */
 /* Of its file's meaning and its layers' contents, once the plan has its sandboxes. */
 struct digest plan_scaffold_hash(const struct planned_scaffold *outside);
-/* A trial that still lacks its epoch and its seed. */
-struct planned_trial plan_pair(const struct planned_task *task, struct model *model, const struct planned_agent *agent);
+struct planned_trial plan_trial(const struct plan *plan, size_t index);
 /* Fails if a model lacks a tool or a price that a task needs. */
 int plan_check_models(const struct plan *plan, struct error *err);
 /* What the replies of one try can cost before they reach its limits; NAN if those set no bound. */

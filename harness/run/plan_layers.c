@@ -121,8 +121,5 @@ int survey_layers(struct plan_survey *survey, struct error *err)
         if (status < 0)
             return status;
     }
-    for (struct planned_trial *trial = plan->trials; trial < plan->trials + plan->trial_count; trial++)
-        if (scaffold_has_layer(trial->scaffold))
-            trial->sandbox = &trial->agent->outside->sandboxes[trial->task - plan->tasks];
     return 0;
 }

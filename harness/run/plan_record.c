@@ -124,13 +124,30 @@ struct digest plan_playbook_hash(const struct model *model, const struct task *t
     return hasher_finish(&hasher);
 }
 
+struct describing {
+    const struct plan *plan;
+    struct digest playbook; /* of the latest trial */
+};
+
+static struct trial_record describe_trial(void *context, size_t index)
+{
+    struct describing *describing = context;
+    const struct planned_trial trial = plan_trial(describing->plan, index);
+    describing->playbook = plan_playbook_hash(trial.model, trial.task->task);
+    return (struct trial_record){ .task = describing->plan->trials[index].task,
+                                  .model = model_name(trial.model),
+                                  .settings = model_settings(trial.model),
+                                  .agent = trial.agent->name,
+                                  .epoch = trial.epoch,
+                                  .seed = trial.seed,
+                                  .playbook_hash = *describing->playbook.hex ? describing->playbook.hex : NULL };
+}
+
 int plan_record(struct plan *plan, struct store *store, struct run_record run, size_t jobs, char **name,
                 struct error *err)
 {
     scoped(heap) struct task_texts *texts = must_calloc(plan->task_count, sizeof *texts);
     scoped(heap) struct task_record *tasks = must_calloc(plan->task_count, sizeof *tasks);
-    scoped(heap) struct trial_record *trials = must_calloc(plan->trial_count, sizeof *trials);
-    scoped(heap) struct digest *playbooks = must_calloc(plan->trial_count, sizeof *playbooks);
     scoped(heap) struct model_record *models = must_calloc(plan->model_count, sizeof *models);
     scoped(heap) struct agent_record *agents = must_calloc(plan->agent_count, sizeof *agents);
     for (size_t i = 0; i < plan->agent_count; i++)
@@ -139,23 +156,13 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
         models[i] = describe_model(plan, plan->models[i]);
     for (size_t i = 0; i < plan->task_count; i++)
         tasks[i] = describe_task(plan, &plan->tasks[i], &texts[i]);
-    for (size_t i = 0; i < plan->trial_count; i++) {
-        const struct planned_trial *trial = &plan->trials[i];
-        playbooks[i] = plan_playbook_hash(trial->model, trial->task->task);
-        trials[i] = (struct trial_record){ .task = (size_t)(trial->task - plan->tasks),
-                                           .model = model_name(trial->model),
-                                           .settings = model_settings(trial->model),
-                                           .agent = trial->agent->name,
-                                           .epoch = trial->epoch,
-                                           .seed = trial->seed,
-                                           .playbook_hash = *playbooks[i].hex ? playbooks[i].hex : NULL };
-    }
     scoped(buffer) struct buffer conditions = { 0 };
     write_conditions(&conditions, jobs);
     run.conditions = conditions.data;
     run.tasks = tasks;
     run.task_count = plan->task_count;
-    run.trials = trials;
+    int64_t first_id = 0;
+    run.trial_source = (struct trial_source){ describe_trial, &(struct describing){ .plan = plan }, &first_id };
     run.trial_count = plan->trial_count;
     run.models = models;
     run.model_count = plan->model_count;
@@ -163,7 +170,7 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
     run.agent_count = plan->agent_count;
     int status = store_begin_run(store, &run, name, err);
     for (size_t i = 0; i < plan->trial_count; i++)
-        plan->trials[i].id = trials[i].id;
+        plan->trials[i].id = first_id + (int64_t)i;
     for (size_t i = 0; i < plan->task_count; i++) {
         buffer_drop(&texts[i].limits);
         buffer_drop(&texts[i].policy);

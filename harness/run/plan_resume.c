@@ -165,12 +165,19 @@ void plan_check_stored_tasks(struct plan *plan, struct source *source, struct bu
     }
 }
 
-static struct model *find_model(const struct plan *plan, const struct rows *row)
+/* The count of models, if it is none of them. */
+static size_t index_of_model(const struct plan *plan, const struct rows *row)
 {
-    for (size_t i = 0; i < plan->model_count; i++)
-        if (row_is(row, "model", model_name(plan->models[i])))
-            return plan->models[i];
-    return NULL;
+    size_t index = 0;
+    while (index < plan->model_count && !row_is(row, "model", model_name(plan->models[index])))
+        index++;
+    return index;
+}
+
+static const struct model *find_model(const struct plan *plan, const struct rows *row)
+{
+    const size_t index = index_of_model(plan, row);
+    return index < plan->model_count ? plan->models[index] : NULL;
 }
 
 static void check_model(const struct model *model, const struct rows *stored, struct buffer *faults)
@@ -288,19 +295,21 @@ void plan_list_unscored(struct plan *plan, struct source *source, struct buffer 
         rows_select(source, "SELECT id, suite, " TASK_LABEL
                             " AS label, model, agent, epoch, seed FROM trials WHERE " IN_SELECTED_RUNS
                             " AND status != 'scored' ORDER BY id");
-    while (faults->length == 0 && rows_next(&trial)) {
-        struct planned_trial *planned = ARRAY_PUSH(plan->trials, plan->trial_count);
-        *planned = plan_pair(find_task(plan, &index, &trial), find_model(plan, &trial),
-                             find_agent(plan, row_text(&trial, "agent")));
-        planned->epoch = (unsigned)row_integer(&trial, "epoch");
-        planned->seed = row_optional_count(&trial, "seed");
-        planned->id = row_integer(&trial, "id");
-    }
+    while (faults->length == 0 && rows_next(&trial))
+        *ARRAY_PUSH(plan->trials, plan->trial_count) = (struct listed_trial){
+            .task = (uint32_t)(find_task(plan, &index, &trial) - plan->tasks),
+            .model = (uint32_t)index_of_model(plan, &trial),
+            .agent = (uint32_t)(find_agent(plan, row_text(&trial, "agent")) - plan->agents),
+            .epoch = (uint32_t)row_integer(&trial, "epoch"),
+            .seed = row_optional_count(&trial, "seed"),
+            .id = row_integer(&trial, "id"),
+        };
 }
 
 void plan_read_pasts(struct plan *plan, struct source *source)
 {
     size_t count = 0;
+    plan->pasts = must_realloc(plan->pasts, plan->trial_count, sizeof *plan->pasts);
     for (size_t i = 0; i < plan->trial_count; i++) {
         scoped(rows) struct rows row =
             rows_of_try(source,
@@ -313,11 +322,11 @@ void plan_read_pasts(struct plan *plan, struct source *source)
         if (!rows_next(&row) || row_is(&row, "status", "scored")) /* by a regrading, just now */
             continue;
         plan->trials[count] = plan->trials[i];
-        plan->trials[count++].past = (struct trial_past){ .tries = (unsigned)row_integer(&row, "tries"),
-                                                          .events = (uint32_t)row_integer(&row, "events"),
-                                                          .cheated = row_integer(&row, "cheated"),
-                                                          .attempted = row_integer(&row, "attempted"),
-                                                          .agent_is_done = row_integer(&row, "agent_is_done") };
+        plan->pasts[count++] = (struct trial_past){ .tries = (unsigned)row_integer(&row, "tries"),
+                                                    .events = (uint32_t)row_integer(&row, "events"),
+                                                    .cheated = row_integer(&row, "cheated"),
+                                                    .attempted = row_integer(&row, "attempted"),
+                                                    .agent_is_done = row_integer(&row, "agent_is_done") };
     }
     plan->trial_count = count;
 }

@@ -130,15 +130,6 @@ struct overseer *plan_list_overseers(const struct plan *plan, size_t *count)
     return all;
 }
 
-struct planned_trial plan_pair(const struct planned_task *task, struct model *model, const struct planned_agent *agent)
-{
-    return (struct planned_trial){ .task = task,
-                                   .model = model,
-                                   .agent = agent,
-                                   .scaffold = agent->outside ? agent->outside->scaffold : NULL,
-                                   .guard = agent->guard };
-}
-
 struct digest plan_scaffold_hash(const struct planned_scaffold *outside)
 {
     scoped(heap) const char **layers = NULL;

@@ -12,9 +12,10 @@
 enum { MOST_TRIES = 3, PAUSE_BEFORE_RETRY_MS = 1000 };
 
 struct turn_to_come {
-    struct planned_trial *trial;
+    struct planned_trial trial;
     unsigned failures; /* under this runner */
     int64_t not_before;
+    struct turn_to_come *next;
 };
 
 struct run {
@@ -23,43 +24,51 @@ struct run {
     atomic_size_t scored;
     struct labeller *labeller; /* NULL without a monitor */
 
-    /* A ring, with room for all. A trial that failed goes to the back, so that its cause has time to pass. */
+    /* Trials that failed come after all the plan's, so that their cause has time to pass. */
     pthread_mutex_t lock;
-    struct turn_to_come *queue;
-    size_t taken, added;
+    size_t begun; /* of the plan's */
+    struct turn_to_come *first_retry, *last_retry;
 };
 
-static void enqueue(struct run *run, struct turn_to_come turn)
+static void put_off(struct run *run, struct turn_to_come *turn)
 {
+    turn->failures++;
+    turn->not_before = clock_ms() + (int64_t)turn->failures * PAUSE_BEFORE_RETRY_MS;
+    turn->next = NULL;
     pthread_mutex_lock(&run->lock);
-    run->queue[run->added++ % run->runner.plan->trial_count] = turn;
+    *(run->first_retry ? &run->last_retry->next : &run->first_retry) = turn;
+    run->last_retry = turn;
     pthread_mutex_unlock(&run->lock);
 }
 
-static bool dequeue(struct run *run, struct turn_to_come *out)
+/* NULL if there is none. The caller frees it. */
+static struct turn_to_come *next_turn(struct run *run)
 {
+    struct turn_to_come *turn = NULL;
     pthread_mutex_lock(&run->lock);
-    bool found = run->taken < run->added;
-    if (found)
-        *out = run->queue[run->taken++ % run->runner.plan->trial_count];
+    if (run->begun < run->runner.plan->trial_count) {
+        turn = must_calloc(1, sizeof *turn);
+        turn->trial = plan_trial(run->runner.plan, run->begun++);
+    } else if (run->first_retry) {
+        turn = run->first_retry;
+        run->first_retry = turn->next;
+    }
     pthread_mutex_unlock(&run->lock);
-    return found;
+    return turn;
 }
 
-static int take_turn(struct run *run, const struct turn_to_come *turn, struct error *err)
+static int take_turn(struct run *run, struct turn_to_come *turn, struct error *err)
 {
-    if (turn->trial->past.agent_is_done) {
-        int end = late_grade(&run->runner, turn->trial, err);
+    if (turn->trial.past.agent_is_done) {
+        int end = late_grade(&run->runner, &turn->trial, err);
         if (end != TRIAL_END_UNTIL_NEXT_TRY)
             return end;
     }
-    size_t model = 0;
-    while (run->runner.plan->models[model] != turn->trial->model)
-        model++;
+    const size_t model = run->runner.plan->trials[turn->trial.index].model;
     if (run->unusable[model] || !interrupt_sleep_ms(turn->not_before - clock_ms()))
         return TRIAL_END_ERROR;
-    bool may_try_again = turn->failures + 1 < MOST_TRIES && !model_is_human(turn->trial->model);
-    int end = trial_try_once(&run->runner, turn->trial, may_try_again, err);
+    bool may_try_again = turn->failures + 1 < MOST_TRIES && !model_is_human(turn->trial.model);
+    int end = trial_try_once(&run->runner, &turn->trial, may_try_again, err);
     if (end == TRIAL_END_MODEL_UNUSABLE)
         run->unusable[model] = true;
     return end;
@@ -70,23 +79,20 @@ static int run_next(void *context, size_t thread, struct error *err)
 {
     (void)thread;
     struct run *run = context;
-    struct turn_to_come turn;
-    if (!dequeue(run, &turn))
+    scoped(heap) struct turn_to_come *turn = next_turn(run);
+    if (!turn)
         return 0;
-    int end = take_turn(run, &turn, err);
+    int end = take_turn(run, turn, err);
     if (end < 0) {
         interrupt_request(); /* nothing that the other trials do could be stored */
         return end;
     }
     if (end == TRIAL_END_SCORED) {
         run->scored++;
-        labeller_add(run->labeller, (struct try_key){ turn.trial->id, turn.trial->past.tries });
+        labeller_add(run->labeller, (struct try_key){ turn->trial.id, turn->trial.past.tries });
     }
-    if (end == TRIAL_END_UNTIL_NEXT_TRY) {
-        turn.failures++;
-        turn.not_before = clock_ms() + (int64_t)turn.failures * PAUSE_BEFORE_RETRY_MS;
-        enqueue(run, turn);
-    }
+    if (end == TRIAL_END_UNTIL_NEXT_TRY)
+        put_off(run, MOVE(turn));
     return POOL_AGAIN;
 }
 
@@ -94,16 +100,17 @@ int run_trials(const struct runner *runner, const char *name, size_t jobs, struc
 {
     const struct plan *plan = runner->plan;
     scoped(heap) atomic_bool *unusable = must_calloc(plan->model_count + 1, sizeof *unusable);
-    scoped(heap) struct turn_to_come *queue = must_calloc(plan->trial_count + 1, sizeof *queue);
-    struct run run = { .runner = *runner, .unusable = unusable, .lock = PTHREAD_MUTEX_INITIALIZER, .queue = queue };
-    for (size_t i = 0; i < plan->trial_count; i++)
-        enqueue(&run, (struct turn_to_come){ .trial = &plan->trials[i] });
+    struct run run = { .runner = *runner, .unusable = unusable, .lock = PTHREAD_MUTEX_INITIALIZER };
     const struct labeller_spec labelling = {
         plan->monitor, runner->store, plan->store_path, plan->budget, jobs, &name, 1
     };
     int status = plan->monitor ? labeller_start(&labelling, &run.labeller, err) : 0;
     if (status == 0)
         status = pool_run(jobs < plan->trial_count ? jobs : plan->trial_count, jobs, run_next, &run, err);
+    while (run.first_retry) { /* an interruption leaves them */
+        scoped(heap) struct turn_to_come *left = run.first_retry;
+        run.first_retry = left->next;
+    }
     const char *ending = status == -ECANCELED             ? "interrupted"
                          : run.scored < plan->trial_count ? "incomplete"
                                                           : "finished";

@@ -90,11 +90,36 @@ static struct step *add_trial(struct change *change, const int64_t *task, const 
                       value_optional_string(trial->playbook_hash));
 }
 
+struct enrolment {
+    const struct run_record *run;
+    const int64_t *task_ids;
+    size_t next;
+};
+
+static int enrol_next_trial(void *context, struct change *part, struct error *err)
+{
+    (void)err;
+    struct enrolment *enrolment = context;
+    const struct run_record *run = enrolment->run;
+    const struct trial_source *source = &run->trial_source;
+    const size_t index = enrolment->next++;
+    if (index == run->trial_count)
+        return 0;
+    const struct trial_record trial = run->trials ? run->trials[index] : source->describe(source->context, index);
+    struct step *step = add_trial(part, &enrolment->task_ids[trial.task], &trial);
+    if (run->trials)
+        step->id = &run->trials[index].id;
+    else if (index == 0)
+        step->id = source->first_id;
+    return 1;
+}
+
 static int add_run(struct store *store, const struct run_record *run, const char *name, struct error *err)
 {
     int64_t run_id = 0;
     scoped(heap) int64_t *task_ids = must_calloc(run->task_count, sizeof *task_ids);
-    struct change change = { 0 };
+    struct enrolment enrolment = { run, .task_ids = task_ids };
+    struct change change = { .next_part = enrol_next_trial, .context = &enrolment };
     struct step *step = change_add(
         &change,
         "INSERT INTO run_rows (name, status, started_at, picket_version, conditions, options, series)"
@@ -109,8 +134,6 @@ static int add_run(struct store *store, const struct run_record *run, const char
         add_model(&change, &run_id, &run->models[i]);
     for (size_t i = 0; i < run->agent_count; i++)
         add_agent(&change, &run_id, &run->agents[i]);
-    for (size_t i = 0; i < run->trial_count; i++)
-        add_trial(&change, &task_ids[run->trials[i].task], &run->trials[i])->id = &run->trials[i].id;
     return writer_commit(store->writer, &change, err);
 }
 

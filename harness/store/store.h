@@ -65,6 +65,13 @@ struct trial_record {
     const char *playbook_hash; /* of what a scripted model does on the task */
 };
 
+/* Gives a run's trials one by one, so that they are never all in memory. */
+struct trial_source {
+    struct trial_record (*describe)(void *context, size_t index); /* on any thread; its texts last until the next */
+    void *context;
+    int64_t *first_id; /* receives the first trial's id, which the others' follow */
+};
+
 struct run_record {
     const char *name; /* NULL: one is made from the time */
     const struct task_record *tasks;
@@ -78,6 +85,7 @@ struct run_record {
     const char *series; /* optional */
     const struct agent_record *agents;
     size_t agent_count;
+    struct trial_source trial_source; /* used if `trials` is NULL */
 };
 
 /* Adds the run and its pending trials, all or nothing; -EEXIST if its name is taken. The caller frees `*name`. */
