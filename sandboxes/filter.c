@@ -40,6 +40,7 @@ _Static_assert((FIRST_AGENT_PID & (FIRST_AGENT_PID - 1)) == 0, "a mask tells the
 
 struct filter {
     scmp_filter_ctx context;
+    struct buffer *program; /* the steps that come before those of libseccomp */
     uint64_t cookie;
     enum identity user;
     int status; /* the first failure */
@@ -49,6 +50,20 @@ static void add_rule(struct filter *filter, uint32_t action, int call, size_t co
 {
     if (filter->status == 0)
         filter->status = seccomp_rule_add_array(filter->context, action, call, (unsigned)count, tests);
+}
+
+/* libseccomp would spend a step on each number, and the kernel compiles and analyses the program for every sandbox. */
+static void remove_range(struct filter *filter, uint32_t first, uint32_t last)
+{
+    const struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 0, 4),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, first, 0, 2),
+        BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, last, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+    };
+    buffer_append(filter->program, steps, sizeof steps);
 }
 
 static void trap_namespaces(struct filter *filter, int call)
@@ -166,8 +181,7 @@ static void remove_features(struct filter *filter)
     };
     for (size_t i = 0; i < COUNT_OF(absent); i++)
         add_rule(filter, SCMP_ACT_ERRNO(ENOSYS), absent[i], 0, NULL);
-    for (int call = FIRST_UNVETTED_CALL; call <= LAST_UNVETTED_CALL; call++)
-        add_rule(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0, NULL);
+    remove_range(filter, FIRST_UNVETTED_CALL, LAST_UNVETTED_CALL);
 
     /* A filter of the agent's own would outrank the traps, and hide calls from the witness. */
     RULE(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(seccomp), INT_IS(0, SECCOMP_SET_MODE_FILTER),
@@ -213,8 +227,7 @@ static void remove_unassigned(struct filter *filter)
 #else
     const int last_before_gap = SCMP_SYS(kexec_file_load);
 #endif
-    for (int call = last_before_gap + 1; call < SCMP_SYS(pidfd_send_signal); call++)
-        add_rule(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0, NULL);
+    remove_range(filter, last_before_gap + 1, SCMP_SYS(pidfd_send_signal) - 1);
 }
 
 static void refuse_personas(struct filter *filter)
@@ -271,9 +284,9 @@ int filter_compile(int64_t cookie, enum identity user, bool replaces_engines, st
     scoped(fd) int program = descriptor_of_bytes("filter", span_of(""));
     if (program < 0)
         return error_errno(err, "build the seccomp filter");
-    struct filter filter = { .context = must_have(seccomp_init(SCMP_ACT_ALLOW)),
-                             .cookie = (uint64_t)cookie,
-                             .user = user };
+    struct filter filter = {
+        .context = must_have(seccomp_init(SCMP_ACT_ALLOW)), .program = out, .cookie = (uint64_t)cookie, .user = user
+    };
     /* Exporting needs no proof that this kernel can notify, and an outer sandbox may refuse the probe. */
     seccomp_api_set(5);
     filter.status = seccomp_attr_set(filter.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);

@@ -5,7 +5,7 @@
 /* The script comes through a file, so that it may be of any size and `pkill -f` cannot match its own shell. The shell's
  * last working directory goes back the same way, from a trap and again in case the script has set one of its own. */
 static const char wrapper[] = SHELL_WRAPPER_MARK
-    " { trap '' XFSZ; { printf '%s\\0' \"$PWD\" >&62; } 2>/dev/null; return \"$1\"; };"
+    " { trap '' XFSZ; printf '%s\\0' \"$PWD\" >&62; return \"$1\"; };"
     "command_not_found_handle() { " SHELL_SHOW_MISSING_PROGRAM
     "  printf '%s: line %d: %s: command not found\\n' \"$0\" \"$BASH_LINENO\" \"$1\" >&2; return 127; };"
     "IFS= read -r -d '' -u 62 __script;"

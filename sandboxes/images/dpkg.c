@@ -35,7 +35,8 @@ int packages_read(const char *folder, struct packages *out, struct error *err)
     struct package package = { 0 };
     bool is_installed = false;
     for (char *rest = out->status.data, *line; (line = strsep(&rest, "\n"));) {
-        read_field(&package, &is_installed, line);
+        if (*line != ' ') /* most lines continue a description or a list of files */
+            read_field(&package, &is_installed, line);
         if (*line && rest)
             continue;
         if (is_installed && package.name && package.architecture && package.version)
