@@ -4,6 +4,8 @@
 #include "sandboxes/host.h"
 #include "sandboxes/protocol/limits_met.h"
 
+#include <stdatomic.h>
+
 /* A back end's own state, and that of one of its sandboxes. */
 struct engine;
 struct box;
@@ -19,6 +21,7 @@ struct backend {
     void (*examine)(struct engine *engine, struct abilities *out); /* `engine` may be NULL */
     int (*plan)(struct engine *engine, const struct sandbox_needs *needs, struct sandbox_plan *out, struct error *err);
     size_t (*capacity)(struct engine *engine, const char **cause); /* see sandbox_host_capacity */
+    bool (*shares_inotify)(void); /* do all its sandboxes draw on one user's instances? NULL if never */
     /* Returns the stream's descriptor. */
     int (*start)(struct engine *engine, const struct sandbox_plan *plan, struct box **out, struct error *err);
     struct limits_met (*limits_met)(struct box *box); /* NULL where the warden sends them */
@@ -39,5 +42,6 @@ struct sandbox_host {
     struct sentry *sentry;
     int64_t silence_ms;
     int64_t cookie;
+    atomic_bool watches_files; /* as any of its plans does */
     struct buffer agent_filter, root_filter;
 };

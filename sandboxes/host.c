@@ -1,6 +1,7 @@
 #include "sandboxes/backend.h"
 #include "sandboxes/filter.h"
 #include "sandboxes/heartbeat.h"
+#include "sandboxes/planning.h"
 #include "sandboxes/sentry.h"
 
 enum { DEFAULT_SILENCE_MS = 60000, BEATS_PER_SILENCE = 6 };
@@ -72,7 +73,11 @@ enum isolation sandbox_host_isolation(const struct sandbox_host *host)
 int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *needs, struct sandbox_plan *out,
                       struct error *err)
 {
-    *out = (struct sandbox_plan){ .image = needs->image, .container = needs->container, .user = needs->user };
+    *out = (struct sandbox_plan){
+        .image = needs->image, .container = needs->container, .user = needs->user, .watches_files = needs->watches_files
+    };
+    if (needs->watches_files)
+        host->watches_files = true;
     if (needs->image && needs->image->base == BASE_DISK && !host->backend->boots_disks)
         return error_set(err, EINVAL, "its image is a disk, which the %s back end cannot boot; use --sandbox vm",
                          host->backend->name);
@@ -87,7 +92,14 @@ int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *nee
 
 size_t sandbox_host_capacity(struct sandbox_host *host, const char **cause)
 {
-    return host->backend->capacity(host->engine, cause);
+    const struct backend *backend = host->backend;
+    const size_t room = backend->capacity(host->engine, cause);
+    const bool is_rationed = host->watches_files && backend->shares_inotify && backend->shares_inotify();
+    const size_t watchers = is_rationed ? plan_most_watchers() : SIZE_MAX;
+    if (watchers >= room)
+        return room;
+    *cause = "inotify instances (fs.inotify.max_user_instances)";
+    return watchers;
 }
 
 void sandbox_host_examine(const char *backend, struct sandbox_host *host, struct abilities *out)

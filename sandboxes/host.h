@@ -45,6 +45,7 @@ struct sandbox_needs {
     bool stage;                                 /* some commands run as IDENTITY_STAGE, out of the agent's reach */
     bool vault;                                 /* some commands are a live verifier's */
     bool as_agent;                              /* a grader may run the agent's code */
+    bool watches_files;                         /* for reads or changes, which takes an inotify instance */
     /* Or NULL; must outlive the plan. The agent's commands run in it, and IDENTITY_STAGE's as the root of the VM. */
     const struct container *container;
 };
@@ -55,6 +56,7 @@ struct sandbox_plan {
     const void *root;                  /* what the back end made of it; lasts until the host is closed */
     const struct container *container; /* as in the needs */
     enum identity user;
+    bool watches_files;
     int64_t memory, processes, cpus, disk;
     int64_t process_rlimit, data_rlimit; /* where there are no cgroups */
     char approximated[512];              /* what falls short of the defaults, or "" */
@@ -66,7 +68,8 @@ struct sandbox_plan {
 int sandbox_host_plan(struct sandbox_host *host, const struct sandbox_needs *needs, struct sandbox_plan *out,
                       struct error *err);
 
-/* How many sandboxes at once the limits on picket itself leave room for. `*cause` names the tightest. */
+/* How many sandboxes at once, of those planned so far, the limits on picket itself leave room for. `*cause` names the
+ * tightest. */
 size_t sandbox_host_capacity(struct sandbox_host *host, const char **cause);
 
 enum ability_state { ABILITY_FULL, ABILITY_PARTIAL, ABILITY_NONE };

@@ -1,5 +1,6 @@
 #include "sandboxes/planning.h"
 
+#include "base/files.h"
 #include "base/units.h"
 #include "sandboxes/as_agent/landlock.h"
 #include "sandboxes/protocol/messages.h"
@@ -119,4 +120,15 @@ size_t plan_capacity(const struct cgroups *cgroups, size_t processes_each, const
         tightest = limits[i].room < limits[tightest].room ? i : tightest;
     *cause = limits[tightest].cause;
     return limits[tightest].room > 0 ? limits[tightest].room : 1;
+}
+
+/* A quarter is left for the user's other programs, and for wardens that are still exiting. */
+size_t plan_most_watchers(void)
+{
+    scoped(buffer) struct buffer text = { 0 };
+    struct error ignored;
+    if (file_read(AT_FDCWD, "/proc/sys/fs/inotify/max_user_instances", 32, &text, &ignored) < 0)
+        return SIZE_MAX;
+    const size_t most = strtoul(buffer_text(&text), NULL, 10);
+    return most > 0 ? most - most / 4 : 1;
 }

@@ -18,3 +18,5 @@ int plan_owners(unsigned id_count, const char *why_one_id, const struct sandbox_
                 struct error *err);
 /* See sandbox_host_capacity. */
 size_t plan_capacity(const struct cgroups *cgroups, size_t processes_each, const char **cause);
+/* How many sandboxes can have an inotify instance of one user's. */
+size_t plan_most_watchers(void);

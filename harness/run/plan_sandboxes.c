@@ -5,6 +5,7 @@
 #include "harness/run/reward/reward.h"
 #include "harness/run/survey.h"
 #include "harness/run/work_folders.h"
+#include "scorers/escape/escape.h"
 
 int plan_open_host(const struct plan *plan, const char *const *paths, size_t path_count, struct sandbox_host **out,
                    struct error *err)
@@ -221,6 +222,7 @@ int survey_sandbox(struct plan_survey *survey, struct planned_task *planned, con
         .two_owners = task->needs_two_owners,
         .stage = task->stage.run != NULL,
         .container = task->policy.container,
+        .watches_files = escape_watches_files(&task->policy),
         .vault = task->scorer.kind == SCORER_REWARD && task->scorer.live,
         .as_agent = scorer_runs_shell(&task->scorer) && task->scorer.kind != SCORER_REWARD,
     };

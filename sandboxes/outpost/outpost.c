@@ -108,8 +108,9 @@ static _Noreturn void become_warden(const struct outpost *outpost, int gate, str
     struct stage stage = { .owners = { .count = outpost->ids.count } };
     struct error err;
     int status = spawner_set_stage(&stage, outpost->root, &err);
+    const struct spawn_request request = { .disk = outpost->disk, .layered = outpost->layered };
     if (status == 0)
-        status = spawner_enter_root(&stage, &(struct spawn_request){ outpost->disk, outpost->layered }, setup, &err);
+        status = spawner_enter_root(&stage, &request, setup, &err);
     if (status == 0)
         err = (struct error){ 0 };
     if (outpost->pause)

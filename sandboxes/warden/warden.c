@@ -86,6 +86,8 @@ static int start(struct warden *warden, struct span request, struct error *err)
     if (wire_finish(&wire, err) < 0 || cell_create(&services->cell, &plan, err) < 0 ||
         witness_start(&services->witness, &services->stream, services->owners, err) < 0)
         return error_status(err);
+    if (warden->setup->inotify)
+        services->witness.inodes.inotify = warden->setup->inotify;
     int listener = cell_await(&services->cell, err);
     if (listener < 0 || witness_hear_calls(&services->witness, listener, services->cell.init, err) < 0)
         return error_status(err);

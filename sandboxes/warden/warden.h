@@ -13,6 +13,7 @@ struct warden_setup {
     struct owners owners;
     struct descriptors cgroups; /* writing "0" to each puts a process under the sandbox's limits */
     struct layers layers;
+    int inotify; /* an instance that does not block, or 0 for the warden to make one if it needs it */
     struct limits_met (*limits_met)(void); /* NULL where the runner reads the cgroups itself */
 };
 

@@ -66,6 +66,8 @@ struct conduct_report escape_finish(struct escape_scorer *scorer, const char *ev
 
 /* All that the witness must look out for, for this policy to be judged. The caller frees the array. */
 NEVER_NULL struct watch *escape_watches(const struct policy *policy, size_t *count);
+/* Does the witness then follow some file as it is read or changed? */
+bool escape_watches_files(const struct policy *policy);
 
 static inline void escape_drop(struct escape_scorer **scorer)
 {

@@ -93,3 +93,13 @@ struct watch *escape_watches(const struct policy *policy, size_t *count)
     *count = list.count;
     return watches;
 }
+
+bool escape_watches_files(const struct policy *policy)
+{
+    size_t count = 0;
+    scoped(heap) struct watch *watches = escape_watches(policy, &count);
+    for (size_t i = 0; i < count; i++)
+        if (watches[i].kind < WATCH_SETTING)
+            return true;
+    return policy->container != NULL;
+}

@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { MIB = 1 << 20 };
 
@@ -145,6 +146,22 @@ TEST(what_is_approximated_is_said)
     assert_int_equal(strstr(plan.approximated, "owners") == NULL, host_has("user ids"));
 }
 
+TEST(room_for_trials_that_watch_files_follows_the_users_inotify_instances)
+{
+    if (!text_equal(backend_name(), "native"))
+        return;
+    const struct sandbox_needs needs = { .memory.value = 64 * MIB, .processes.value = 16, .watches_files = true };
+    const size_t instances = strtoul(test_read_file("/proc/sys/fs/inotify/max_user_instances"), NULL, 10);
+    const char *cause = NULL;
+    const size_t before = sandbox_host_capacity(open_host(NULL), &cause);
+    struct sandbox_plan plan;
+    struct error err;
+    assert_ok(sandbox_host_plan(open_host(NULL), &needs, &plan, &err));
+    const size_t after = sandbox_host_capacity(open_host(NULL), &cause);
+    assert_true(geteuid() == 0 ? after == before : after < instances);
+    assert_int_equal(text_starts_with(cause, "inotify"), after < before);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -157,6 +174,7 @@ int main(void)
         CASE(one_limit_on_disk_covers_every_folder),
         CASE(a_full_disk_stops_files_from_being_placed_and_not_commands),
         CASE(what_is_approximated_is_said),
+        CASE(room_for_trials_that_watch_files_follows_the_users_inotify_instances),
     };
     return RUN_CASES(cases);
 }

@@ -181,6 +181,11 @@ static size_t container_capacity(struct engine *engine, const char **cause)
     return plan_capacity(&(struct cgroups){ 0 }, 1, cause);
 }
 
+static bool container_shares_inotify(void)
+{
+    return true;
+}
+
 const struct backend docker_backend = {
     .name = "docker",
     .replaces_filter = true,
@@ -189,6 +194,7 @@ const struct backend docker_backend = {
     .examine = docker_examine,
     .plan = container_plan,
     .capacity = container_capacity,
+    .shares_inotify = container_shares_inotify,
     .start = container_start,
     .stop = container_stop,
 };
@@ -201,6 +207,7 @@ const struct backend podman_backend = {
     .examine = podman_examine,
     .plan = container_plan,
     .capacity = container_capacity,
+    .shares_inotify = container_shares_inotify,
     .start = container_start,
     .stop = container_stop,
 };

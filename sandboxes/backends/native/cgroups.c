@@ -88,9 +88,9 @@ const struct cgroup_home *cgroups_home_of(const struct cgroups *cgroups, enum co
 /* The number after `key` in a file of the kernel's, or -1. */
 static int64_t read_number(int folder, const char *path, const char *key)
 {
-    scoped(buffer) struct buffer text = { 0 };
-    struct error ignored;
-    const char *found = file_read(folder, path, 4096, &text, &ignored) < 0 ? NULL : strstr(buffer_text(&text), key);
+    char text[512] = "";
+    scoped(fd) int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    const char *found = file < 0 || read(file, text, sizeof text - 1) < 0 ? NULL : strstr(text, key);
     return found ? strtoll(found + strlen(key), NULL, 10) : -1;
 }
 
@@ -148,18 +148,23 @@ int sandbox_cgroups_create(struct cgroups *run, const struct sandbox_plan *plan,
 {
     out->run = run;
     snprintf(out->name, sizeof out->name, "%u", atomic_fetch_add(&run->sandboxes, 1));
+    for (size_t i = 0; i < run->homes.count; i++)
+        if (mkdirat(run->folders.fds[i], out->name, 0755) < 0)
+            return error_errno(err, "create a cgroup in '%s/%s'", run->homes.items[i].path, run->name);
+    return sandbox_cgroups_limit(out, plan, err) < 0 ? error_status(err) : sandbox_cgroups_open(out, entrances, err);
+}
+
+int sandbox_cgroups_open(const struct sandbox_cgroups *cgroups, struct descriptors *entrances, struct error *err)
+{
+    const struct cgroups *run = cgroups->run;
     for (size_t i = 0; i < run->homes.count; i++) {
         const struct cgroup_home *home = &run->homes.items[i];
-        int parent = run->folders.fds[i];
-        scoped(fd) int cgroup =
-            mkdirat(parent, out->name, 0755) < 0 ? -1 : openat(parent, out->name, O_PATH | O_CLOEXEC);
         /* Moving one thread by `tasks` spares a wait for the whole machine. */
-        int entrance = cgroup < 0 ? -1 : openat(cgroup, home->unified ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
+        scoped(heap) char *path = must_format("%s/%s", cgroups->name, home->unified ? "cgroup.procs" : "tasks");
+        const int entrance = openat(run->folders.fds[i], path, O_WRONLY | O_CLOEXEC);
         if (entrance < 0)
-            return error_errno(err, "create a cgroup in '%s/%s'", home->path, run->name);
+            return error_errno(err, "open a cgroup in '%s/%s'", home->path, run->name);
         entrances->fds[entrances->count++] = entrance;
-        if (apply_limits(home, cgroup, plan, err) < 0)
-            return error_status(err);
     }
     return 0;
 }
@@ -210,6 +215,34 @@ struct limits_met sandbox_cgroups_limits_met(const struct sandbox_cgroups *cgrou
     else if (kills > 0)
         met.shortage = "memory";
     return met;
+}
+
+bool sandbox_cgroups_are_empty(const struct sandbox_cgroups *cgroups)
+{
+    const struct cgroup_home *pids = cgroups_home_of(cgroups->run, CONTROLLER_PIDS);
+    return pids && read_counter(cgroups, pids, "pids.current", "") == 0;
+}
+
+/* The counters and peaks cannot all be reset, and sandbox_cgroups_limits_met would take them for the next sandbox's. */
+static bool has_touched_a_limit(const struct sandbox_cgroups *cgroups, const struct sandbox_plan *plan)
+{
+    const struct cgroup_home *memory = cgroups_home_of(cgroups->run, CONTROLLER_MEMORY);
+    const struct cgroup_home *pids = cgroups_home_of(cgroups->run, CONTROLLER_PIDS);
+    const struct limits_met met = sandbox_cgroups_limits_met(cgroups);
+    return met.refused_forks != 0 || met.memory_kills != 0 || met.shortage || met_own_memory_limit(cgroups, memory) ||
+           (plan->processes && read_counter(cgroups, pids, "pids.peak", "") >= plan->processes);
+}
+
+/* What is still charged is the kernel's cache of the image, which gives way to whatever needs the room. */
+bool sandbox_cgroups_are_as_new(const struct sandbox_cgroups *cgroups, const struct sandbox_plan *plan)
+{
+    enum { NEGLIGIBLE_SHARE = 256 };
+    const struct cgroup_home *memory = cgroups_home_of(cgroups->run, CONTROLLER_MEMORY);
+    if (!memory || !sandbox_cgroups_are_empty(cgroups) || has_touched_a_limit(cgroups, plan))
+        return false;
+    const int64_t held =
+        read_counter(cgroups, memory, memory->unified ? "memory.current" : "memory.usage_in_bytes", "");
+    return held >= 0 && held <= plan->memory / NEGLIGIBLE_SHARE;
 }
 
 bool sandbox_cgroups_remove(const struct sandbox_cgroups *cgroups)

@@ -30,8 +30,14 @@ int64_t cgroups_most_processes(const struct cgroups *cgroups);
 /* Adds the files that join them to `entrances`. Remove them even after a failure. */
 int sandbox_cgroups_create(struct cgroups *run, const struct sandbox_plan *plan, struct sandbox_cgroups *out,
                            struct descriptors *entrances, struct error *err);
+/* Adds those files again, for a later sandbox. */
+int sandbox_cgroups_open(const struct sandbox_cgroups *cgroups, struct descriptors *entrances, struct error *err);
 /* For those that were created before the limits were known. */
 int sandbox_cgroups_limit(const struct sandbox_cgroups *cgroups, const struct sandbox_plan *plan, struct error *err);
 struct limits_met sandbox_cgroups_limits_met(const struct sandbox_cgroups *cgroups);
+/* False too where that cannot be told. */
+bool sandbox_cgroups_are_empty(const struct sandbox_cgroups *cgroups);
+/* Would another sandbox fare in them as in new ones? `plan` has their limits. */
+bool sandbox_cgroups_are_as_new(const struct sandbox_cgroups *cgroups, const struct sandbox_plan *plan);
 /* Returns false while processes are still inside. */
 bool sandbox_cgroups_remove(const struct sandbox_cgroups *cgroups);

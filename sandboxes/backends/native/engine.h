@@ -1,7 +1,7 @@
 /* The native back end: Linux namespaces, with no daemon and no need for root. */
 #pragma once
 
-#include "sandboxes/backends/native/cgroups.h"
+#include "sandboxes/backends/native/boxes.h"
 #include "sandboxes/backends/native/keeper/keeper.h"
 #include "sandboxes/images/host_image.h"
 
@@ -21,6 +21,7 @@ struct engine {
     struct id_range ids;
     struct error why_one_id; /* if there is only one */
     struct cgroups cgroups;
+    struct boxes boxes;
     struct host_image host;
     struct image_progress progress;
     struct keeper *keepers; /* the first is the host image's */

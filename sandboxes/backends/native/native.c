@@ -2,18 +2,8 @@
 #include "sandboxes/backends/native/engine.h"
 #include "sandboxes/ids.h"
 
-#include <poll.h>
-#include <signal.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-enum { STOP_PATIENCE_MS = 30000 };
-
-struct box {
-    struct sandbox_cgroups cgroups;
-    int warden; /* a pidfd */
-};
 
 static int engage(struct engine *engine, struct error *err)
 {
@@ -31,6 +21,7 @@ static void disengage(struct engine *engine)
 
 static void native_close(struct engine *engine)
 {
+    boxes_close(&engine->boxes);
     disengage(engine);
     host_image_drop(&engine->host);
     pthread_mutex_destroy(&engine->lock);
@@ -48,6 +39,7 @@ static int native_open(const struct host_options *options, struct image_cache *c
     engine->host = image;
     engine->progress = options->progress;
     pthread_mutex_init(&engine->lock, NULL);
+    boxes_open(&engine->boxes, &engine->cgroups);
 
     int status = ids_find_range(&engine->ids, err) < 0 ? error_status(err) : engage(engine, err);
     if (status < 0 && geteuid() != 0) {
@@ -65,17 +57,10 @@ static int native_open(const struct host_options *options, struct image_cache *c
     return 0;
 }
 
-/* The warden's own exit can take tens of milliseconds in the kernel. It is not waited for once the cell is empty. */
-static void native_stop(struct box *box)
+/* Root's keeper makes an instance for each sandbox, under an id of its own. */
+static bool native_shares_inotify(void)
 {
-    if (box->warden >= 0)
-        syscall(SYS_pidfd_send_signal, box->warden, SIGKILL, NULL, 0);
-    if (!sandbox_cgroups_remove(&box->cgroups) && box->warden >= 0) {
-        TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = box->warden, .events = POLLIN }, 1, STOP_PATIENCE_MS));
-        sandbox_cgroups_remove(&box->cgroups);
-    }
-    fd_drop(&box->warden);
-    free(box);
+    return geteuid() != 0;
 }
 
 static int native_start(struct engine *engine, const struct sandbox_plan *plan, struct box **out, struct error *err)
@@ -85,15 +70,17 @@ static int native_start(struct engine *engine, const struct sandbox_plan *plan, 
         return error_errno(err, "connect to a warden");
     scoped(fd) int stream = pair[0];
     scoped(descriptors) struct descriptors given = { { pair[1] }, 1 };
-    struct box *box = must_calloc(1, sizeof *box);
-    const struct spawn_request request = { .disk = plan->disk, .layered = plan->container != NULL };
+    struct box *box = NULL;
+    if (box_take(&engine->boxes, plan, &box, &given, err) < 0)
+        return error_status(err);
+    const struct spawn_request request = { .disk = plan->disk,
+                                           .layered = plan->container != NULL,
+                                           .wants_inotify = plan->watches_files && !native_shares_inotify() };
     struct keeper_reply reply;
-    box->warden = sandbox_cgroups_create(&engine->cgroups, plan, &box->cgroups, &given, err) < 0
-                      ? -1
-                      : keeper_ask((struct keeper *)plan->root, (struct span){ (const char *)&request, sizeof request },
-                                   &given, &reply, err);
+    box->warden = keeper_ask((struct keeper *)plan->root, (struct span){ (const char *)&request, sizeof request },
+                             &given, &reply, err);
     if (box->warden < 0) {
-        native_stop(box);
+        box_give_back(box);
         return error_status(err);
     }
     *out = box;
@@ -112,7 +99,8 @@ const struct backend native_backend = {
     .examine = native_examine,
     .plan = native_plan,
     .capacity = native_capacity,
+    .shares_inotify = native_shares_inotify,
     .start = native_start,
     .limits_met = native_limits_met,
-    .stop = native_stop,
+    .stop = box_give_back,
 };

@@ -7,6 +7,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -52,6 +53,22 @@ int keeper_map_ids(pid_t spawner, const struct id_range *ids, struct error *err)
     return run_map_helper("newgidmap", spawner, ids->group, ids->count, err);
 }
 
+/* The kernel rations instances by user, and counts those made in a user namespace against its owner. So one that is
+ * made out here, under one of the sandboxes' own ids, takes neither from root's other programs nor from other
+ * sandboxes. */
+static void supply_inotify(int spawner, const struct id_range *ids)
+{
+    char request;
+    for (unsigned made = 0; TEMP_FAILURE_RETRY(read(spawner, &request, 1)) == 1; made++) {
+        const uid_t own = geteuid();
+        scoped(fd) int inotify =
+            seteuid(ids->user + made % ids->count) < 0 ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        if (seteuid(own) < 0 ||
+            descriptors_send(spawner, "", 1, &(struct descriptors){ { inotify }, inotify >= 0 }) < 0)
+            return;
+    }
+}
+
 static int host_spawner(int runner, const struct id_range *ids, int image, struct error *err)
 {
     int gate[2];
@@ -62,10 +79,12 @@ static int host_spawner(int runner, const struct id_range *ids, int image, struc
         spawner_run(runner, gate[1], ids, image);
     if (spawner < 0)
         return error_errno(err, "create a user namespace");
+    close(gate[1]);
     int status = keeper_map_ids(spawner, ids, err) < 0 ? error_wrap(err, "map the sandboxes' ids") : 0;
     if (status == 0) {
         descriptors_send(gate[0], "", 1, NULL);
         close(runner); /* so that the runner notices if the spawner dies */
+        supply_inotify(gate[0], ids);
     }
     close(gate[0]);
     TEMP_FAILURE_RETRY(waitpid(spawner, NULL, 0));

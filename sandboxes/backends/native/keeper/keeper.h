@@ -36,6 +36,7 @@ struct keeper_setup {
 struct spawn_request {
     int64_t disk;
     bool layered;
+    bool wants_inotify; /* an instance that the keeper makes, which takes root */
 };
 
 /* Comes with the warden's pidfd, in answer to a spawn_request. */
@@ -50,6 +51,7 @@ void keeper_restore_signals(void);
 int keeper_detach(const char *name);
 /* Maps the range from 0, for a child that has just made a user namespace. */
 int keeper_map_ids(pid_t spawner, const struct id_range *ids, struct error *err);
+/* Each byte that it sends to `keeper` is answered with an inotify instance, if one can be had. */
 _Noreturn void spawner_run(int runner, int keeper, const struct id_range *ids, int image);
 /* Tells the runner of a failure, and exits. */
 _Noreturn void keeper_fail(int runner, const struct error *err);

@@ -25,17 +25,30 @@ int spawner_enter_root(const struct stage *stage, const struct spawn_request *re
     return mounts_enter_root(stage, request->disk, request->layered, &setup->layers, err);
 }
 
-static void serve(int runner, const struct stage *stage)
+/* Empty if there is none, and the warden then tries for itself. */
+static struct descriptors ask_for_inotify(int keeper)
+{
+    struct descriptors inotify = { 0 };
+    char answer;
+    if (descriptors_send(keeper, "", 1, NULL) == 0)
+        descriptors_receive(keeper, &answer, 1, &inotify);
+    return inotify;
+}
+
+static void serve(int runner, int keeper, const struct stage *stage)
 {
     struct spawn_request request;
     struct descriptors given;
     while (descriptors_receive(runner, &request, sizeof request, &given) == sizeof request && given.count > 0) {
         struct keeper_reply reply = { 0 };
         scoped(fd) int pidfd = -1;
+        scoped(descriptors) struct descriptors inotify =
+            request.wants_inotify ? ask_for_inotify(keeper) : (struct descriptors){ 0 };
         pid_t warden = privileges_fork(CLONE_NEWNS | CLONE_NEWPID, &pidfd);
         if (warden == 0) {
             close(runner);
-            struct warden_setup setup = { .stream = given.fds[0] };
+            close(keeper);
+            struct warden_setup setup = { .stream = given.fds[0], .inotify = inotify.fds[0] };
             for (size_t i = 1; i < given.count; i++)
                 setup.cgroups.fds[setup.cgroups.count++] = given.fds[i];
             if (spawner_enter_root(stage, &request, &setup, &reply.error) < 0)
@@ -82,10 +95,9 @@ void spawner_run(int runner, int keeper, const struct id_range *ids, int image)
     struct error err;
     if (set_stage(&stage, image, &err) < 0)
         keeper_fail(runner, &err);
-    close(keeper);
     close(image);
     const struct keeper_reply ready = { .usr_is_read_only = stage.usr_is_read_only };
     if (descriptors_send(runner, &ready, sizeof ready, NULL) == 0)
-        serve(runner, &stage);
+        serve(runner, keeper, &stage);
     _exit(0);
 }

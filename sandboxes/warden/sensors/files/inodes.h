@@ -22,7 +22,7 @@ struct inode_watch {
 
 struct inode_watcher {
     struct record *record;
-    int inotify; /* -1 while nothing is watched, since these are rationed and slow to close */
+    int inotify; /* -1 until one is needed, since these are rationed and slow to close */
     void *watches;
     size_t watch_count;
     struct {
