@@ -16,7 +16,7 @@ target_link_libraries(resident PRIVATE nettle m)
 picket_library(sandboxes . protocol PkgConfig::archive PkgConfig::seccomp)
 file(GLOB backend_sources CONFIGURE_DEPENDS images/*.c images/*/*.c backends/*/*.c)
 target_sources(sandboxes PRIVATE ${backend_sources} as_agent/landlock.c
-               backends/kubernetes/resident/parcel_pack.c)
+               backends/kubernetes/resident/parcel_pack.c backends/kubernetes/resident/usher.c)
 picket_add_folder(sandboxes network)
 picket_add_folder(sandboxes backends/qemu/microvm)
 picket_add_folder(sandboxes backends/qemu/vm)

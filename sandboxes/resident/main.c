@@ -4,6 +4,7 @@
 #include "sandboxes/backends/container/carrier/carrier.h"
 #include "sandboxes/backends/gvisor/resident/porter.h"
 #include "sandboxes/backends/kubernetes/resident/tenant.h"
+#include "sandboxes/backends/kubernetes/resident/usher.h"
 #include "sandboxes/backends/native/keeper/keeper.h"
 #include "sandboxes/backends/qemu/resident/init.h"
 #include "sandboxes/backends/qemu/resident/lodger.h"
@@ -26,6 +27,8 @@ int main(int argc, char **argv)
         return carrier_main(argv[1]);
     if (argc > 1 && text_equal(path_name(argv[0]), TENANT_NAME))
         return tenant_main(argv);
+    if (argc == USHER_ARGUMENTS && text_equal(argv[0], USHER_NAME))
+        return usher_main(argv);
     if (argc > 0 && text_equal(argv[0], LODGER_PATH))
         return lodger_main();
     return argc > 0 ? as_agent_main(argv + 1) : 2;

@@ -69,6 +69,14 @@ static int greet(struct cluster *cluster, struct error *err)
     return 0;
 }
 
+/* Before there is one to leave behind. No Pod has this name. */
+static int check_deleting(const struct cluster *cluster, struct error *err)
+{
+    const int status = rest_call(&cluster->proxy, (struct rest_call){ API_DELETE, .patience_ms = BRIEF_PATIENCE_MS },
+                                 err, PODS_PATH "/picket-%s", cluster->proxy.namespace, cluster->run);
+    return status == -EACCES ? error_wrap(err, "picket must be able to remove its Pods") : 0;
+}
+
 int cluster_open(struct cluster *cluster, struct error *err)
 {
     pthread_mutex_init(&cluster->lock, NULL);
@@ -77,7 +85,7 @@ int cluster_open(struct cluster *cluster, struct error *err)
     cluster->stirred_at = clock_ms();
     scoped(heap) char *selector = must_format(RUN_LABEL "=%s", cluster->run);
     if (proxy_start(&cluster->settings, selector, &cluster->proxy, err) < 0 || greet(cluster, err) < 0 ||
-        sweep(cluster, false, err) < 0)
+        sweep(cluster, false, err) < 0 || check_deleting(cluster, err) < 0)
         return error_status(err);
     if (ensure_policy(cluster, &cluster->no_policy) == 0)
         cluster->no_policy = (struct error){ 0 };

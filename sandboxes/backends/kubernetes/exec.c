@@ -162,7 +162,7 @@ static int shake_hands(struct exec *exec, const struct proxy *proxy, const struc
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     snprintf(address.sun_path, sizeof address.sun_path, "%s", proxy->socket);
     if (connect(exec->remote, (struct sockaddr *)&address, sizeof address) < 0)
-        return error_set(err, EIO, "'" KUBECTL " proxy' has ended");
+        return error_set(err, EAGAIN, "'" KUBECTL " proxy' has ended");
     scoped(buffer) struct buffer request = { 0 }, reply = { 0 };
     write_request(proxy, target, &request);
     if (send_all(exec->remote, span_of_buffer(&request), err) < 0)

@@ -4,29 +4,24 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "sandboxes/backends/container/api.h"
+#include "sandboxes/backends/kubernetes/resident/usher.h"
 #include "sandboxes/images/tool.h"
+#include "sandboxes/protocol/descriptors.h"
+#include "sandboxes/resident/program.h"
 
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define FOLDER_PREFIX USHER_NAME "-"
 #define POD_NAMESPACE_FILE "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 enum { PATIENCE_MS = 60000, POLL_MS = 10, LOG_LIMIT = 16 << 20, LONGEST_FOLDER = 64 };
-
-/* Its input is the lifeline: a line is an orderly end, and the end of input without one is the runner's death. The
- * proxy's own list of paths would refuse `exec`. */
-static const char minder_script[] =
-    "kubectl=$1 folder=$2 context=$3 namespace=$4 selector=$5\n"
-    "\"$kubectl\" \"$context\" proxy --unix-socket=\"$folder/api\" --reject-paths='^$' --keepalive=30s \\\n"
-    "    --append-server-path </dev/null >\"$folder/log\" 2>&1 &\n"
-    "read -r _; ending=$?\n"
-    "kill $!; wait; rm -f \"$folder/api\" \"$folder/log\"; rmdir \"$folder\"\n"
-    "[ $ending = 0 ] || exec \"$kubectl\" \"$context\" --namespace=\"$namespace\" --request-timeout=30s \\\n"
-    "    delete pods --selector=\"$selector\" --wait=false\n";
 
 static char *quoted(struct span words)
 {
@@ -65,10 +60,11 @@ static int find_place(const char *program, const struct kube_settings *settings,
 }
 
 /* In a session of its own, so that after Ctrl-C it is still there to delete the Pods. */
-static int spawn_minder(char *const *argv, struct proxy *out, struct error *err)
+static int spawn_usher(char *const *argv, struct proxy *out, struct error *err)
 {
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+    scoped(fd) int program = descriptor_of_bytes(USHER_NAME, resident_program_bytes());
+    if (program < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
         return error_errno(err, "connect to " KUBECTL);
     scoped(fd) int near_end = pair[0], far_end = pair[1];
     sigset_t none;
@@ -82,7 +78,8 @@ static int spawn_minder(char *const *argv, struct proxy *out, struct error *err)
     posix_spawn_file_actions_adddup2(&actions, far_end, STDIN_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    const int failure = posix_spawn(&out->minder, "/bin/sh", &actions, &attributes, argv, environ);
+    scoped(heap) char *path = must_format("/proc/self/fd/%d", program);
+    const int failure = posix_spawn(&out->usher, path, &actions, &attributes, argv, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if ((errno = failure) != 0)
@@ -93,7 +90,7 @@ static int spawn_minder(char *const *argv, struct proxy *out, struct error *err)
 
 char *proxy_last_words(const struct proxy *proxy)
 {
-    scoped(heap) char *folder = path_parent(proxy->socket), *path = must_format("%s/log", folder);
+    scoped(heap) char *folder = path_parent(proxy->socket), *path = must_format("%s/" USHER_LOG, folder);
     scoped(buffer) struct buffer log = { 0 };
     struct error ignored;
     file_read(AT_FDCWD, path, LOG_LIMIT, &log, &ignored);
@@ -113,6 +110,37 @@ static int await_socket(const struct proxy *proxy, struct error *err)
     }
 }
 
+/* A live runner holds a lock on its folder from before there is a log in it. */
+static void sweep_folders(const char *parent)
+{
+    scoped(dir) DIR *names = opendir(parent);
+    for (const char *name; names && (name = dir_next(names));) {
+        if (!text_starts_with(name, FOLDER_PREFIX) || strlen(name) != strlen(FOLDER_PREFIX "XXXXXX"))
+            continue;
+        scoped(heap) char *path = must_format("%s/%s", parent, name);
+        scoped(fd) int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        struct stat status;
+        if (fstat(folder, &status) == 0 && status.st_uid == geteuid() && faccessat(folder, USHER_LOG, F_OK, 0) == 0 &&
+            flock(folder, LOCK_EX | LOCK_NB) == 0)
+            usher_remove_folder(path);
+    }
+}
+
+/* NULL on a failure. */
+static char *make_folder(const char *parent, struct proxy *out, struct error *err)
+{
+    sweep_folders(parent);
+    scoped(heap) char *folder = must_format("%s/" FOLDER_PREFIX "XXXXXX", parent);
+    if (!mkdtemp(folder)) {
+        error_describe_errno(err, "create a folder in '%s'", parent);
+        return NULL;
+    }
+    out->socket = must_format("%s/" USHER_SOCKET, folder);
+    out->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(out->folder_lock, LOCK_EX);
+    return MOVE(folder);
+}
+
 int proxy_start(const struct kube_settings *settings, const char *selector, struct proxy *out, struct error *err)
 {
     scoped(heap) char *program = tool_find(KUBECTL);
@@ -122,25 +150,24 @@ int proxy_start(const struct kube_settings *settings, const char *selector, stru
         return error_status(err);
     const char *temporary = getenv("TMPDIR");
     const bool fits = temporary && *temporary == '/' && strlen(temporary) < LONGEST_FOLDER;
-    scoped(heap) char *folder = must_format("%s/picket-kube-XXXXXX", fits ? temporary : "/tmp");
-    if (!mkdtemp(folder))
-        return error_errno(err, "create '%s'", folder);
-    out->socket = must_format("%s/api", folder);
-    scoped(heap) char *context = must_format("--context=%s", out->context);
-    const char *const argv[] = { "sh",   "-c",    minder_script,  "picket-kube", program,
-                                 folder, context, out->namespace, selector,      NULL };
-    if (spawn_minder((char *const *)argv, out, err) == 0)
-        return await_socket(out, err);
-    rmdir(folder);
-    return error_status(err);
+    scoped(heap) char *folder = make_folder(fits ? temporary : "/tmp", out, err);
+    if (!folder)
+        return error_status(err);
+    const char *const argv[] = { USHER_NAME, program, folder, out->context, out->namespace, selector, NULL };
+    return spawn_usher((char *const *)argv, out, err) < 0 ? error_status(err) : await_socket(out, err);
 }
 
 void proxy_stop(struct proxy *proxy)
 {
-    if (proxy->minder > 0) {
+    if (proxy->usher > 0) {
         send(proxy->lifeline, "\n", 1, MSG_NOSIGNAL);
         close(proxy->lifeline);
-        TEMP_FAILURE_RETRY(waitpid(proxy->minder, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(proxy->usher, NULL, 0));
+    }
+    if (proxy->socket) {
+        scoped(heap) char *folder = path_parent(proxy->socket);
+        usher_remove_folder(folder);
+        fd_drop(&proxy->folder_lock);
     }
     free(proxy->context);
     free(proxy->namespace);

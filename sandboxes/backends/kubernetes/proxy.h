@@ -11,8 +11,9 @@
 struct proxy {
     char *context, *namespace; /* the context is empty inside a Pod that has no kubeconfig */
     char *socket;
-    pid_t minder;
-    int lifeline;
+    int folder_lock; /* with the socket */
+    pid_t usher;
+    int lifeline; /* with the usher */
 };
 
 /* If the runner dies, the proxy ends, and the Pods that match `selector` are deleted. Stop it even after a failure. */

@@ -78,7 +78,7 @@ static int try_once(const struct proxy *proxy, const struct rest_call *call, con
     scoped(http_response) struct http_response response = { 0 };
     const int status = send_request(call->method, &request, &response, err);
     if (status == -EHOSTUNREACH)
-        return error_set(err, EIO, "'" KUBECTL " proxy' has ended");
+        return error_set(err, EAGAIN, "'" KUBECTL " proxy' has ended");
     if (status == -EIO || status == -ESTALE || status == -ETIME)
         return error_set(err, EAGAIN, "the cluster's API gave no answer");
     if (status < 0)
