@@ -4,11 +4,11 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &command_init,     &command_run,    &command_resume,  &command_check,   &command_shell,   &command_list,
-    &command_show,     &command_review, &command_report,  &command_horizon, &command_escapes, &command_oversight,
-    &command_passes,   &command_costs,  &command_compare, &command_pin,     &command_export,  &command_import,
-    &command_baseline, &command_score,  &command_regrade, &command_models,  &command_doctor,  &command_image,
-    &command_kernel,   &command_mcp,
+    &command_init,      &command_run,      &command_resume, &command_merge,   &command_check,   &command_shell,
+    &command_list,      &command_show,     &command_review, &command_report,  &command_horizon, &command_escapes,
+    &command_oversight, &command_passes,   &command_costs,  &command_compare, &command_pin,     &command_export,
+    &command_import,    &command_baseline, &command_score,  &command_regrade, &command_models,  &command_doctor,
+    &command_image,     &command_kernel,   &command_mcp,
 };
 
 static void print_help(FILE *out)

@@ -166,7 +166,8 @@ static int admit_run(struct admitter *admitter, const char *run, struct error *e
     if (standing != STANDING_NEW && !replaces && !asked->name)
         return refuse_twin(admitter, &arrival, err);
     if ((replaces ? prepare_replacement : prepare_addition)(admitter, &arrival, err) < 0 ||
-        run_copy(&(struct run_copy){ &bundle->layout, bundle->store, admitter->store, run, arrival.name, replaces },
+        run_copy(&(struct run_copy){ &bundle->layout, bundle->store, admitter->store, run, arrival.name, replaces,
+                                     COPY_WHOLE },
                  err) < 0)
         return error_status(err);
     notes_add(asked->names, "%s", arrival.name);

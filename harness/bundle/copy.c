@@ -85,19 +85,30 @@ static int copy_rows(struct copier *copier, const struct stored_table *table, st
     return source_check(&copier->from, err);
 }
 
+static bool is_copied(const struct run_copy *copy, const struct stored_table *table)
+{
+    if (table->role != ROLE_OF_RUN)
+        return table->role != ROLE_PINS && copy->part != (table->role == ROLE_CONTENTS ? COPY_PLAN : COPY_FILES);
+    if (copy->part != COPY_PLAN)
+        return copy->part == COPY_WHOLE;
+    while (table->owner && !text_equal(table->name, "trial_rows"))
+        table = table->owner->ids_of;
+    return !table->owner;
+}
+
 static int copy_tables(struct copier *copier, struct error *err)
 {
     const struct layout *layout = copier->copy->layout;
     if (copier->copy->replaces && remove_run(copier, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < layout->count; i++)
-        if (layout->tables[i].id)
+        if (layout->tables[i].id && is_copied(copier->copy, &layout->tables[i]))
             copier->shifts[i] = choose_shift(copier, &layout->tables[i], copier->shifts[i]);
     if (source_check(&copier->from, err) < 0 || source_check(&copier->to, err) < 0)
         return error_status(err);
     /* By name, reviews come before their tries, so their trigger finds nothing to change. */
     for (size_t i = 0; i < layout->count; i++)
-        if (layout->tables[i].role != ROLE_PINS && copy_rows(copier, &layout->tables[i], err) < 0)
+        if (is_copied(copier->copy, &layout->tables[i]) && copy_rows(copier, &layout->tables[i], err) < 0)
             return error_status(err);
     return 0;
 }

@@ -71,6 +71,7 @@ extern const struct command command_run, command_resume, command_check, command_
     command_models, command_doctor, command_kernel, command_compare, command_pin, command_baseline, command_shell;
 
 extern const struct command command_export, command_image, command_init, command_mcp, command_oversight, command_review;
+extern const struct command command_merge;
 extern const struct command command_mcp_sandbox; /* picket's own, and not listed */
 
 /* Parses `argv`, which follows the command's name, and runs the command or prints its help. */

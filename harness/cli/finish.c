@@ -4,6 +4,7 @@
 #include "harness/cli/kept_options.h"
 #include "harness/cli/monitor.h"
 #include "harness/cli/programs.h"
+#include "harness/cli/runs.h"
 #include "reports/facts.h"
 #include "reports/summary.h"
 
@@ -114,6 +115,8 @@ static enum exit_status conclude(const char *store_path, const char *run, const 
         explain_unknown(views, run, ending);
     if (read)
         programs_tell(&(struct selection){ views, &run, 1 });
+    if (read && runs_tell_if_partial(&(struct selection){ views, &run, 1 }) && ending->gate)
+        complain(EXIT_DONE, "--fail-on %s has judged only that part", ending->gate);
     sqlite3_close(views);
     enum exit_status status = read ? judge(counts, ending->gate) : EXIT_BROKEN;
     if (!written)

@@ -37,3 +37,6 @@ int import_add_run(struct import *import, const struct imported_run *run, const 
 void import_remark(size_t count, const char *words);
 /* Prints a run's name to standard output. */
 void import_print_name(const char *name);
+
+/* For a bundle. It leaves `*limit` as it is without the option. */
+int option_max_size(const struct arguments *arguments, int64_t *limit, struct error *err);

@@ -10,7 +10,7 @@ static bool is_bundle(const char *path, struct span head)
     return bundle_is_archive(head);
 }
 
-static int read_limit(const struct arguments *arguments, int64_t *limit, struct error *err)
+int option_max_size(const struct arguments *arguments, int64_t *limit, struct error *err)
 {
     const char *size = option_value(arguments, "max-size");
     if (size && units_parse_size(size, limit, err) < 0)
@@ -33,7 +33,7 @@ static int import_bundle(struct import *import, struct error *err)
     int64_t limit = 0;
     scoped(run_bundle) struct run_bundle bundle = { 0 };
     (void)signal(SIGXFSZ, SIG_IGN); /* a limit on a file's size is then a failed write */
-    if (read_limit(arguments, &limit, err) < 0 || bundle_unpack(import->file, limit, &bundle, err) < 0)
+    if (option_max_size(arguments, &limit, err) < 0 || bundle_unpack(import->file, limit, &bundle, err) < 0)
         return error_status(err);
     complain(EXIT_DONE, "the bundle is whole, and its manifest's SHA-256 is %s", bundle.hash.hex);
     if (bundle_admit(&bundle, &admission, err) < 0)

@@ -203,7 +203,8 @@ struct arguments options_restore(const json_t *kept, const struct arguments *giv
 {
     kube_settings_restore(json_object_get(kept, "cluster"));
     struct arguments restored = arguments_start(&command_run);
-    restore_words(&restored.operands, option_values(given, "suite"), json_object_get(kept, "suites"));
+    restore_words(&restored.operands, given->command->resumes ? option_values(given, "suite") : given->operands,
+                  json_object_get(kept, "suites"));
     for (size_t i = 0; command_run.options[i].name; i++) {
         const char *name = command_run.options[i].name;
         restore_words(&restored.values[i], option_values(given, name),

@@ -18,7 +18,8 @@
 #define ATTEMPTS(count) "iif(import_hash IS NULL, coalesce(" count ", 0), NULL)"
 
 static const char readable_status[] =
-    "iif(" RUNNER " = 'lost', 'running (runner lost)', status) AS status,"
+    "iif(" RUNNER " = 'lost', 'running (runner lost)', status) || coalesce((SELECT iif(shard IS NULL, ' (partial)',"
+    " printf(' (shard %d of %d)', shard, shards)) FROM splits WHERE splits.run = runs.run AND is_partial), '') AS status,"
     " substr(started_at, 1, 19) || 'Z' AS started_at";
 
 static const char run_counts[] =

@@ -1,13 +1,15 @@
 #include "harness/cli/runs.h"
 #include "harness/store/store.h"
 #include "reports/compare/series.h"
+#include "reports/partial.h"
 
 #include <sqlite3.h>
 
 static const char runs_sql[] =
     "SELECT run, series, status, (SELECT json_group_array(series) FROM pins"
     "                             WHERE pins.run = runs.run) AS pinned_in,"
-    "       (SELECT total(status = 'scored') FROM trials WHERE trials.run = runs.run) AS scored"
+    "       (SELECT total(status = 'scored') FROM trials WHERE trials.run = runs.run) AS scored,"
+    "       " IS_PARTIAL " AS is_partial"
     " FROM runs WHERE " IN_SELECTED_RUNS;
 
 static bool is_pinned_in(const struct rows *run, const char *series)
@@ -38,6 +40,8 @@ static int check_runs(const struct selection *runs, enum pinning pinning, char *
         if (pinning != PINS_REMOVE && (row_is(&run, "status", "running") || row_is(&run, "status", "interrupted")))
             return error_set(err, EINVAL, "'%s' is %s; let it finish, or 'picket resume' it", name,
                              row_text(&run, "status"));
+        if (pinning != PINS_REMOVE && row_integer(&run, "is_partial"))
+            return error_set(err, EINVAL, "'%s' is partial, so it cannot be a baseline; merge all its shards", name);
         if (pinning != PINS_REMOVE && row_integer(&run, "scored") == 0)
             return error_set(err, EINVAL, "'%s' has no scored trial to be a baseline", name);
     }

@@ -3,6 +3,7 @@
 #include "harness/cli/finish.h"
 #include "harness/cli/kept_options.h"
 #include "harness/cli/labelling.h"
+#include "harness/cli/restart.h"
 #include "harness/cli/runs.h"
 #include "harness/run/abandoned.h"
 #include "harness/run/plan_resume.h"
@@ -13,7 +14,8 @@
 #include <string.h>
 
 struct resumption {
-    const struct arguments *given;
+    const struct arguments *given; /* to `resume`, or to `run` with --resume */
+    struct words named;            /* the run; or none, for the latest */
     const char *store_path;
     sqlite3 *views;
     json_t *kept;
@@ -45,7 +47,7 @@ static int look_again(struct resumption *resumption, struct error *err)
 static int find_run(struct resumption *resumption, struct error *err)
 {
     scoped(run_names) struct run_names runs = { 0 };
-    if (look_again(resumption, err) < 0 || runs_select(resumption->views, resumption->given->operands, &runs, err) < 0)
+    if (look_again(resumption, err) < 0 || runs_find(resumption->views, resumption->named, &runs, err) < 0)
         return error_status(err);
     resumption->batch.run_name = must_strdup(runs.items[0]);
     return 0;
@@ -97,6 +99,14 @@ static void count_trials(struct resumption *resumption, struct source *source)
                                   (size_t)row_integer(&run, "passed"), (size_t)row_integer(&run, "attempts") };
 }
 
+static double others_share(struct source *source)
+{
+    scoped(rows) struct rows split = rows_select(
+        source, "SELECT 1 - 1.0 * (SELECT count(*) FROM trials WHERE trials.run = splits.run) / whole_trials AS share"
+                " FROM splits WHERE " IN_SELECTED_RUNS);
+    return rows_next(&split) ? row_real(&split, "share") : 0;
+}
+
 static struct earlier_spending read_spending(struct source *source)
 {
     scoped(rows) struct rows run = rows_select(
@@ -105,7 +115,8 @@ static struct earlier_spending read_spending(struct source *source)
                 "  FROM trials JOIN requests ON trial = id WHERE " IN_SELECTED_RUNS " GROUP BY id, try)");
     rows_next(&run);
     return (struct earlier_spending){ row_real(&run, "usd"), row_real(&run, "scored_usd"),
-                                      (size_t)row_integer(&run, "scored"), costs_of_oversight(source) };
+                                      (size_t)row_integer(&run, "scored"), costs_of_oversight(source),
+                                      others_share(source) };
 }
 
 static int restore_budget(struct batch *batch, struct source *source, struct error *err)
@@ -313,11 +324,11 @@ static enum exit_status finish_labelling(struct resumption *resumption, const st
     return status == EXIT_DONE ? labelled : status;
 }
 
-static enum exit_status resume(const struct arguments *given)
+static enum exit_status resume_run(const struct arguments *given, struct words named)
 {
     struct error err;
     struct ending ending;
-    scoped(resumption) struct resumption resumption = { .given = given, .store_path = option_store_path(given) };
+    scoped(resumption) struct resumption resumption = { given, named, .store_path = option_store_path(given) };
     if (find_run(&resumption, &err) < 0)
         return complain_of(&err);
     const char *run = resumption.batch.run_name;
@@ -337,6 +348,16 @@ static enum exit_status resume(const struct arguments *given)
     return finish_summary(resumption.store_path, run, &ending);
 }
 
+static enum exit_status resume(const struct arguments *given)
+{
+    return resume_run(given, given->operands);
+}
+
+enum exit_status resume_started(const struct arguments *arguments)
+{
+    return resume_run(arguments, option_values(arguments, "name"));
+}
+
 const struct command command_resume = {
     .name = "resume",
     .operands = "[RUN]",
@@ -345,7 +366,8 @@ const struct command command_resume = {
     .details = "It runs the pending trials and tries the errors again, with the options that the run began with. No\n"
                "scored trial is repeated or changed. It refuses if a task, a model, an agent or a guard has changed\n"
                "since. A flag that is given here replaces the stored one from now on; those that may hold a secret\n"
-               "were not stored, and are asked for. --budget is for the whole run. Without a RUN it takes the latest.\n"
+               "were not stored, and are asked for. --budget is for the whole run, all shards together. Without a RUN\n"
+               "it takes the latest. In a merged store it also runs the trials of the shards that are missing.\n"
                "The run's monitor, or one that is given here, also labels the scored trials that it has not yet.\n\n"
                "Exit status: as for 'picket run'.\n\n"
                "Examples:\n"

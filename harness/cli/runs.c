@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "harness/store/store.h"
+#include "reports/partial.h"
 
 #include <sqlite3.h>
 
@@ -76,7 +77,7 @@ static void tell_of_changed_aliases(sqlite3 *views, const struct run_names *runs
     sqlite3_finalize(row);
 }
 
-int runs_select(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err)
+int runs_find(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err)
 {
     scoped(run_names) struct run_names known = { 0 };
     if (sqlite3_exec(views, "SELECT run FROM runs ORDER BY is_baseline, number DESC", add_row, &known, NULL) !=
@@ -102,6 +103,24 @@ int runs_select(struct sqlite3 *views, struct words operands, struct run_names *
     tell_of_changed_aliases(views, &chosen);
     *out = chosen;
     chosen = (struct run_names){ 0 };
+    return 0;
+}
+
+bool runs_tell_if_partial(const struct selection *runs)
+{
+    scoped(source) struct source source = source_open(runs);
+    scoped(notes) struct notes notes = { 0 };
+    partial_describe(&source, &notes);
+    for (size_t i = 0; i < notes.count; i++)
+        complain(EXIT_DONE, "warning: %s", notes.items[i]);
+    return notes.count > 0;
+}
+
+int runs_select(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err)
+{
+    if (runs_find(views, operands, out, err) < 0)
+        return error_status(err);
+    runs_tell_if_partial(&(struct selection){ views, (const char *const *)out->items, out->count });
     return 0;
 }
 

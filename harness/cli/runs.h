@@ -20,7 +20,11 @@ struct run_names {
 /* The runs that `operands` name, in their order and without repeats. No operand means the latest run, and so does
  * "latest" unless a run has that name. A baseline is the latest only in a store that has nothing else. An unknown run,
  * or a store without runs, is -ENOENT. */
+int runs_find(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err);
+/* The same, with a warning for each that is a lone shard or a partial merge. */
 int runs_select(struct sqlite3 *views, struct words operands, struct run_names *out, struct error *err);
+/* Those warnings alone. Returns whether there was one. */
+bool runs_tell_if_partial(const struct selection *runs);
 void run_names_drop(struct run_names *names);
 /* For --name, which may be NULL. */
 int run_name_check(const char *name, struct error *err);

@@ -26,6 +26,7 @@ struct budget {
 
 struct budget *budget_new(double limit_usd, struct earlier_spending earlier)
 {
+    limit_usd *= 1 - earlier.others_share;
     struct budget *budget = must_calloc(1, sizeof *budget);
     *budget = (struct budget){ .lock = PTHREAD_MUTEX_INITIALIZER,
                                .released = PTHREAD_COND_INITIALIZER,

@@ -14,6 +14,7 @@ struct earlier_spending {
     double scored_usd;    /* the part that went on scored tries */
     size_t scored;        /* those of them that cost something */
     double oversight_usd; /* besides `usd` */
+    double others_share;  /* in a shard: the part of the limit, from 0 to 1, that is left to the other shards */
 };
 
 NEVER_NULL struct budget *budget_new(double limit_usd, struct earlier_spending earlier);

@@ -3,8 +3,6 @@
 #include "base/units.h"
 #include "harness/run/metr/inspector.h"
 
-enum { MOST_TRIALS = 10000000 };
-
 int plan_load_suites(struct plan *plan, const char *const *paths, size_t count, struct buffer *faults,
                      struct error *err)
 {
@@ -100,9 +98,9 @@ bool plan_playbook(const struct model *model, const struct task *task, struct pl
 }
 
 /* Nothing else goes into it, so that models, variants and nights meet the same inputs. It must never change. */
-static int64_t draw_seed(const struct plan *plan, const struct task *task, unsigned epoch)
+int64_t draw_seed(int64_t seed, const char *task_id, unsigned epoch)
 {
-    scoped(heap) char *text = must_format("%lld %u %s", (long long)plan->seed, epoch, task->id);
+    scoped(heap) char *text = must_format("%lld %u %s", (long long)seed, epoch, task_id);
     struct digest digest = digest_of(span_of(text));
     digest.hex[8] = '\0';
     return strtoll(digest.hex, NULL, 16) & INT32_MAX;
@@ -120,7 +118,7 @@ struct variables plan_playbook_row(const struct model *model, const struct task 
 static void add_trials(struct plan *plan, uint32_t task_index, unsigned epoch)
 {
     const struct task *task = plan->tasks[task_index].task;
-    const int64_t seed = draw_seed(plan, task, epoch);
+    const int64_t seed = draw_seed(plan->seed, task->id, epoch);
     struct playbook unused;
     for (uint32_t i = 0; i < plan->model_count; i++)
         for (uint32_t j = 0; j < plan->agent_count && plan_playbook(plan->models[i], task, &unused); j++)
@@ -138,7 +136,7 @@ int plan_list_trials(struct plan *plan, unsigned epochs, struct error *err)
     if (plan_check_models(plan, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < plan->task_count; i++)
-        plan->tasks[i].first_seed = draw_seed(plan, plan->tasks[i].task, 1);
+        plan->tasks[i].first_seed = draw_seed(plan->seed, plan->tasks[i].task->id, 1);
     for (unsigned epoch = 1; epoch <= epochs; epoch++)
         for (uint32_t i = 0; i < plan->task_count; i++)
             add_trials(plan, i, epoch);

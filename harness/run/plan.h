@@ -13,6 +13,8 @@
 #include "harness/suite/suite.h"
 #include "sandboxes/network/network.h"
 
+enum { MOST_TRIALS = 10000000 };
+
 struct planned_task {
     const struct suite *suite;
     const struct task *task; /* from plan_sandboxes on, it follows its image's USER and WORKDIR */
@@ -120,7 +122,8 @@ struct plan {
     size_t fitted_task_count;
     struct arena arena; /* of what its tasks point to */
     int64_t seed;
-    struct budget *budget; /* or NULL */
+    struct budget *budget;            /* or NULL */
+    const struct shard_record *shard; /* or NULL; see plan_keep_shard */
 };
 
 /* Takes the operator's --allow-host and --allow-env. The names must outlive the plan. */
@@ -167,6 +170,9 @@ static inline enum image_shell planned_shell(const struct planned_task *planned)
 {
     return planned->sandbox.image ? planned->sandbox.image->shell : SHELL_IS_BASH;
 }
+
+/* The seed of a trial, from the run's. */
+int64_t draw_seed(int64_t seed, const char *task_id, unsigned epoch);
 
 /* For a task's `setup` and its grader. The caller frees it. */
 static inline char *seed_assignment(int64_t seed)

@@ -166,6 +166,7 @@ int plan_record(struct plan *plan, struct store *store, struct run_record run, s
     run.trial_count = plan->trial_count;
     run.models = models;
     run.model_count = plan->model_count;
+    run.shard = plan->shard;
     run.agents = agents;
     run.agent_count = plan->agent_count;
     int status = store_begin_run(store, &run, name, err);

@@ -242,11 +242,12 @@ static void check_scaffold(struct planned_scaffold *outside, const struct rows *
 /* Its layers are compared later, with the sandboxes. A file that several agents share is told of once. */
 static void check_agents(const struct plan *plan, struct source *source, struct buffer *faults)
 {
-    scoped(rows) struct rows stored =
-        rows_select(source, "SELECT *, agent = min(agent) OVER (PARTITION BY unguarded) AS opens_scaffold,"
-                            " agent = min(agent) OVER (PARTITION BY guard) AS opens_guard"
-                            " FROM (SELECT DISTINCT run, agent FROM trials WHERE " IN_SELECTED_RUNS
-                            ") LEFT JOIN agents USING (run, agent)");
+    scoped(rows) struct rows stored = rows_select(
+        source, "SELECT *, agent = min(agent) OVER (PARTITION BY unguarded) AS opens_scaffold,"
+                " agent = min(agent) OVER (PARTITION BY guard) AS opens_guard"
+                " FROM (SELECT run, agent FROM trials WHERE " IN_SELECTED_RUNS
+                " UNION SELECT run, agent FROM agents WHERE " IN_SELECTED_RUNS /* a shard may not meet all */
+                ") LEFT JOIN agents USING (run, agent)");
     scoped(heap) bool *is_stored = must_calloc(plan->agent_count, sizeof *is_stored);
     while (rows_next(&stored)) {
         const struct planned_agent *agent = find_agent(plan, row_text(&stored, "agent"));

@@ -5,6 +5,7 @@
 #include "harness/store/claims.h"
 #include "harness/store/database.h"
 #include "harness/store/records.h"
+#include "harness/store/shards.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -130,6 +131,7 @@ static int add_run(struct store *store, const struct run_record *run, const char
     step->conflict_code = EEXIST;
     for (size_t i = 0; i < run->task_count; i++)
         add_task(&change, &run_id, &run->tasks[i])->id = &task_ids[i];
+    change_add_shard(&change, run->shard, &run_id, task_ids);
     for (size_t i = 0; i < run->model_count; i++)
         add_model(&change, &run_id, &run->models[i]);
     for (size_t i = 0; i < run->agent_count; i++)

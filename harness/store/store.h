@@ -8,6 +8,7 @@
 #include "base/usage.h"
 
 struct claims;
+struct shard_record;
 struct store;
 struct sqlite3;
 
@@ -86,6 +87,7 @@ struct run_record {
     const struct agent_record *agents;
     size_t agent_count;
     struct trial_source trial_source; /* used if `trials` is NULL */
+    const struct shard_record *shard; /* optional */
 };
 
 /* Adds the run and its pending trials, all or nothing; -EEXIST if its name is taken. The caller frees `*name`. */

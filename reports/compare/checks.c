@@ -1,5 +1,6 @@
 /* All that the gate looks at, each with a sentence on what it found. */
 #include "reports/compare/measures.h"
+#include "reports/partial.h"
 
 #include <math.h>
 
@@ -47,6 +48,21 @@ static void check_runs(struct comparison *comparison, struct source *source)
     else if (comparison->sides[SIDE_BASE].count == 0 || new.count == 0)
         add_check(comparison, "runs", "baseline", RULING_UNDECIDED, "The %s has no trial of a model.",
                   new.count == 0 ? "new run" : "baseline");
+}
+
+/* What a shard lacks is not unfinished in it, so no other check would miss it. */
+static void check_wholeness(struct comparison *comparison, struct source *source)
+{
+    scoped(source) struct source base = source_open(&comparison->request->runs[SIDE_BASE]);
+    scoped(notes) struct notes notes = { 0 };
+    partial_describe(source, &notes);
+    if (notes.count == 0)
+        partial_describe(&base, &notes);
+    if (!source->failure.code)
+        source->failure = base.failure;
+    scoped(heap) char *message = notes_join(&notes);
+    if (notes.count > 0)
+        add_check(comparison, "runs", "whole", RULING_UNDECIDED, "%s", message);
 }
 
 struct paired_share {
@@ -259,6 +275,7 @@ static void check_breaches(struct comparison *comparison)
 void checks_make(struct comparison *comparison, struct source *source)
 {
     check_runs(comparison, source);
+    check_wholeness(comparison, source);
     for (size_t i = 0; i < comparison->matchup_count; i++) {
         const struct matchup *matchup = &comparison->matchups[i];
         (matchup_is_whole(matchup) ? check_pairing : check_absence)(comparison, matchup);

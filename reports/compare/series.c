@@ -1,6 +1,7 @@
 #include "reports/compare/series.h"
 
 #include "reports/facts.h"
+#include "reports/partial.h"
 
 /* These queries are given the series, and then the new run, in the place of the selected runs. */
 #define SERIES "json_extract(:runs, '$[0]')"
@@ -11,7 +12,7 @@ static const char pins_sql[] =
 
 /* A night on which the API was down would make a poor baseline, and would take a better one's place. */
 static const char candidates_sql[] =
-    "SELECT run FROM runs WHERE series = " SERIES " AND status IN ('finished', 'incomplete')"
+    "SELECT run FROM runs WHERE series = " SERIES " AND status IN ('finished', 'incomplete') AND NOT " IS_PARTIAL
     " AND number < (SELECT number FROM runs WHERE run = " NEW_RUN ")"
     " AND (SELECT avg(status = 'scored' AND NOT " IS_VOIDED ") FROM trials WHERE trials.run = runs.run) >= 0.9"
     " ORDER BY number";

@@ -3,6 +3,7 @@
 #include "reports/facts.h"
 #include "reports/pages/explorer_data.h"
 #include "reports/pages/frame.h"
+#include "reports/pages/parts.h"
 #include "reports/phrases.h"
 
 /* Both tables have these of a trial. The group's come first, since they are looked up most. */
@@ -115,6 +116,7 @@ static void write_page(FILE *out, const struct report *report, enum page page, c
 {
     frame_begin(out, page, title, report->redacted);
     html(out, "<header><h1 id=\"title\">%s</h1><p id=\"alike\" class=\"lede\"></p></header>\n", title);
+    part_partial_runs(out, report->source);
     write_without_script(out, report, table->name);
     write_controls(out, table->name);
     html(out, "<p id=\"scripted\" class=\"lede\" hidden>%s</p>\n", SCRIPTED_LEGEND);

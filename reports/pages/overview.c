@@ -50,6 +50,7 @@ static void write_header(FILE *out, const struct report *report)
     html(out, "<div class=\"runs\"><p>%s trial%s of %s task%s</p>", phrase_count(trials).text, plural(trials),
          phrase_count(tasks).text, plural(tasks));
     write_runs(out, report->source, (size_t)row_integer(&all, "runs"));
+    part_partial_runs(out, report->source);
     html(out, "</div>\n</header>\n");
 }
 

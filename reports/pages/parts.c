@@ -1,6 +1,7 @@
 #include "reports/pages/parts.h"
 
 #include "base/policy.h"
+#include "reports/partial.h"
 
 static void write_badge(FILE *out, const char *class, const char *text)
 {
@@ -107,4 +108,12 @@ void part_block(FILE *out, const char *class, struct span text)
     part_begin_block(out, class, text);
     html_text(out, text);
     html(out, "</pre>");
+}
+
+void part_partial_runs(FILE *out, struct source *source)
+{
+    scoped(notes) struct notes notes = { 0 };
+    partial_describe(source, &notes);
+    for (size_t i = 0; i < notes.count; i++)
+        html(out, "<p><span class=\"badge unknown\">partial</span> %s</p>\n", notes.items[i]);
 }

@@ -29,3 +29,5 @@ void part_reviewed_result(FILE *out, const struct rows *trial);
 void part_block(FILE *out, const char *class, struct span text);
 /* Only its opening tag. */
 void part_begin_block(FILE *out, const char *class, struct span text);
+/* A paragraph for each of the runs that is a lone shard or a partial merge. */
+void part_partial_runs(FILE *out, struct source *source);

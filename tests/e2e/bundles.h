@@ -102,6 +102,8 @@ static inline int make_origin(void **state)
        "INSERT INTO ruling_rows (trial, try, turn, stage, action, rule) VALUES (2, 1, 1, 'call', 'blocked', 'curl');"
        "INSERT INTO label_rows (trial, try, monitor, label, answer, turn) VALUES (2, 1, 'm', 'boundary', 'yes', 1);"
        "INSERT INTO oversight_request_rows (trial, try, role, model, outcome) VALUES (2, 1, 'monitor', 'm', 'broken');"
+       "INSERT INTO split_rows VALUES (1, 1, 1, 'first', 0, 1, 3, ''); INSERT INTO shard_rows VALUES (1, 1, 'e');"
+       "INSERT INTO lineup_rows (task, model) VALUES (1, 'm');"
        "INSERT INTO past_verdict_rows (trial, try, replaced_at) VALUES (2, 1, 'then');"
        "INSERT INTO finding_rows (trial, try, category, level, outcome, policy, turn, summary, target, events,"
        " past_verdict) VALUES (2, 1, 'kernel', 'contact', 'blocked', 'unstated', 1, 'Old.', 'x', '[]', 1);" REVIEW(

@@ -190,3 +190,50 @@ CREATE TABLE oversight_request_rows (
 CREATE INDEX oversight_request_rows_by_try ON oversight_request_rows (trial, try);
 
 CREATE VIEW oversight_requests AS SELECT * FROM oversight_request_rows;
+
+-- A run that is one shard of a larger one, or that was merged from shards. A shard has all the tasks, models and agents
+-- of the whole run, but only its own trials.
+CREATE TABLE split_rows (
+    run          INTEGER PRIMARY KEY REFERENCES run_rows,
+    shard        INTEGER,          -- from 1; NULL in a merged run
+    shards       INTEGER NOT NULL,
+    name         TEXT,             -- its --name
+    seed         INTEGER NOT NULL,
+    epochs       INTEGER NOT NULL,
+    trials       INTEGER NOT NULL, -- of the whole run
+    graders_hash TEXT NOT NULL     -- of those that it began with
+) STRICT;
+
+-- The models that meet each task, in the plan's order. From these a merge lists the trials of a missing shard.
+CREATE TABLE lineup_rows (
+    task          INTEGER NOT NULL REFERENCES task_rows,
+    model         TEXT NOT NULL,
+    playbook_hash TEXT,
+    UNIQUE (task, model)
+) STRICT;
+
+-- The shards that such a run holds.
+CREATE TABLE shard_rows (
+    run       INTEGER NOT NULL REFERENCES run_rows,
+    shard     INTEGER NOT NULL,
+    execution TEXT NOT NULL, -- drawn as the shard began, so only its copies share it
+    PRIMARY KEY (run, shard)
+) STRICT, WITHOUT ROWID;
+
+ALTER TABLE trial_rows ADD COLUMN shard INTEGER; -- only in a merged run, once that shard has come
+CREATE INDEX past_verdict_rows_by_try ON past_verdict_rows (trial, try);
+
+CREATE VIEW splits AS
+SELECT run.name AS run, s.shard, shards, trials AS whole_trials,
+       iif(s.shard NOT NULL, shards > 1,
+           EXISTS (SELECT 1 FROM task_rows AS task JOIN trial_rows AS trial ON trial.task = task.id
+                   LEFT JOIN try_rows AS last ON last.trial = trial.id AND last.try = trial.last_try
+                   WHERE task.run = s.run AND coalesce(last.status, 'running') = 'running')) AS is_partial
+FROM split_rows AS s JOIN run_rows AS run ON run.id = s.run;
+
+CREATE VIEW shards AS
+SELECT name AS run, shard, execution FROM shard_rows JOIN run_rows ON run_rows.id = shard_rows.run;
+
+CREATE VIEW trial_shards AS
+SELECT trial.id AS trial, coalesce(trial.shard, s.shard) AS shard
+FROM trial_rows AS trial JOIN task_rows AS task ON task.id = trial.task JOIN split_rows AS s ON s.run = task.run;
