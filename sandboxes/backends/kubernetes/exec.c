@@ -172,9 +172,10 @@ static int shake_hands(struct exec *exec, const struct proxy *proxy, const struc
         if (reply.length > REPLY_LIMIT || receive_some(exec->remote, &reply, REPLY_LIMIT, PATIENCE_MS, err) < 0)
             return reply.length > REPLY_LIMIT ? error_set(err, EIO, "the reply has no end") : error_status(err);
     *end = '\0';
-    const int status = (int)strtol(reply.data + strcspn(reply.data, " "), NULL, 10);
-    exec->can_end_input = strstr(reply.data, NEWER_PROTOCOL);
-    buffer_consume(&reply, (size_t)(end - reply.data) + strlen("\r\n\r\n"));
+    const char *head = buffer_text(&reply);
+    const int status = (int)strtol(head + strcspn(head, " "), NULL, 10);
+    exec->can_end_input = strstr(head, NEWER_PROTOCOL);
+    buffer_consume(&reply, strlen(head) + strlen("\r\n\r\n"));
     if (status != HTTP_SWITCHING)
         return take_refusal(exec->remote, status, &reply, err);
     unframer_take(&exec->unframer, span_of_buffer(&reply));

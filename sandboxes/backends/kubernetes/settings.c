@@ -94,7 +94,7 @@ static const struct setting {
     const char *variable, *fallback;
     int (*read)(const char *text, void *out, struct error *err);
     size_t offset;
-} settings[] = {
+} table[] = {
     { KUBE_VARIABLE("CONTEXT"), NULL, read_text, AT(context) },
     { KUBE_VARIABLE("NAMESPACE"), NULL, read_namespace, AT(namespace) },
     { KUBE_VARIABLE("IMAGE"), "busybox:1.37", read_text, AT(image) },
@@ -112,7 +112,7 @@ static const struct setting {
 
 int kube_settings_read(struct kube_settings *out, struct error *err)
 {
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
+    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
         const char *given = getenv(setting->variable), *text = given && *given ? given : setting->fallback;
         if (text && setting->read(text, (char *)out + setting->offset, err) < 0) {
             err->code = EINVAL;
@@ -122,16 +122,16 @@ int kube_settings_read(struct kube_settings *out, struct error *err)
     return 0;
 }
 
-void kube_settings_drop(struct kube_settings *unwanted)
+void kube_settings_drop(struct kube_settings *settings)
 {
-    json_decref(unwanted->node_selector);
-    json_decref(unwanted->tolerations);
+    json_decref(settings->node_selector);
+    json_decref(settings->tolerations);
 }
 
 json_t *kube_settings_keep(void)
 {
     json_t *kept = must_have(json_object());
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
+    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++)
         if (getenv(setting->variable))
             json_object_set_new(kept, setting->variable, json_text(span_of(getenv(setting->variable))));
     return kept;
@@ -139,7 +139,7 @@ json_t *kube_settings_keep(void)
 
 void kube_settings_restore(const json_t *kept)
 {
-    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
+    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++)
         if (json_get_string(kept, setting->variable))
             setenv(setting->variable, json_get_string(kept, setting->variable), false);
 }

@@ -95,7 +95,7 @@ static const char *earlier_name(struct packer *packer, const struct stat *status
 {
     struct first_name *own = must_calloc(1, sizeof *own + packer->path.length + 1);
     own->key = (__typeof__(own->key)){ status->st_dev, status->st_ino, record->user, record->group };
-    memcpy(own->path, packer->path.data, packer->path.length);
+    memcpy(own->path, buffer_text(&packer->path), packer->path.length);
     const struct first_name *first = *(struct first_name **)must_have(tsearch(own, &packer->first_names, by_key));
     if (first == own)
         return NULL; // NOLINT(clang-analyzer-unix.Malloc): the tree has it

@@ -35,7 +35,7 @@ static int take_some(struct parcel_source *source, int64_t most, struct span *ou
 
 static int take(struct parcel_source *source, void *out, size_t length, struct error *err)
 {
-    struct span piece = { 0 };
+    struct span piece = { "", 0 };
     for (size_t done = 0; done < length; done += piece.length) {
         if (take_some(source, (int64_t)(length - done), &piece, err) < 0)
             return error_status(err);

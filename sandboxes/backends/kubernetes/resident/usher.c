@@ -47,8 +47,9 @@ static void keep_proxy(char **arguments, const char *context)
         const pid_t proxy = start(argv, log);
         if (proxy < 0)
             continue;
-        scoped(fd) int ending = awaited[1].fd = (int)syscall(SYS_pidfd_open, proxy, 0);
+        awaited[1].fd = (int)syscall(SYS_pidfd_open, proxy, 0);
         TEMP_FAILURE_RETRY(poll(awaited, COUNT_OF(awaited), -1));
+        fd_drop(&awaited[1].fd);
         kill(proxy, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(proxy, NULL, 0));
     } while (poll(awaited, 1, RESTART_AFTER_MS) == 0);
