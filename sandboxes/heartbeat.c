@@ -20,9 +20,9 @@ static void *beat(void *argument)
     struct heartbeat *heartbeat = argument;
     pthread_mutex_lock(&heartbeat->lock);
     while (!heartbeat->stopping) {
+        const int64_t next = clock_ms() + heartbeat->interval_ms;
         for (size_t i = 0; i < heartbeat->link_count; i++)
             link_beat(heartbeat->links[i]);
-        int64_t next = clock_ms() + heartbeat->interval_ms;
         const struct timespec until = { next / 1000, next % 1000 * 1000000 };
         pthread_cond_clockwait(&heartbeat->stop, &heartbeat->lock, CLOCK_MONOTONIC, &until);
     }

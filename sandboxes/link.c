@@ -28,10 +28,13 @@ void link_drop(struct link *link)
     pthread_mutex_destroy(&link->lock);
 }
 
+/* On a crowded machine, a thread can be kept off the processor for seconds with the lock held, most often by the warden
+ * that it has just woken. To wait for each would silence all the other links. */
 void link_beat(struct link *link)
 {
     struct error ignored; /* the next request will meet it */
-    pthread_mutex_lock(&link->lock);
+    if (pthread_mutex_trylock(&link->lock) != 0)
+        return;
     if (link->stream.out.length == 0)
         stream_send(&link->stream, CHANNEL_CONTROL, MESSAGE_HEARTBEAT, span_of(""));
     stream_flush(&link->stream, &ignored);

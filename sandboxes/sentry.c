@@ -70,14 +70,13 @@ void sentry_stop(struct sentry *sentry)
 /* If this fails, the events wait for the trial's own thread. */
 void sentry_add(struct sentry *sentry, struct link *link)
 {
-    pthread_mutex_lock(&sentry->lock);
     epoll_ctl(sentry->links, EPOLL_CTL_ADD, link->stream.fd, &(struct epoll_event){ EPOLLIN, { .ptr = link } });
-    pthread_mutex_unlock(&sentry->lock);
 }
 
+/* The lock only waits out a round that may have found the link ready. */
 void sentry_remove(struct sentry *sentry, struct link *link)
 {
-    pthread_mutex_lock(&sentry->lock);
     epoll_ctl(sentry->links, EPOLL_CTL_DEL, link->stream.fd, NULL);
+    pthread_mutex_lock(&sentry->lock);
     pthread_mutex_unlock(&sentry->lock);
 }

@@ -1,11 +1,13 @@
 /* Native sandboxes in numbers: what they share, and what one leaves to the next. */
 #include "base/clock.h"
 #include "base/files.h"
+#include "sandboxes/heartbeat.h"
 #include "sandboxes/sandbox.h"
 #include "tests/support/program.h"
 
 #include <sched.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -101,6 +103,33 @@ TEST(a_limit_that_one_sandbox_met_is_not_held_against_the_next)
     }
 }
 
+TEST(a_busy_link_does_not_keep_the_heartbeat_from_the_others)
+{
+    struct heartbeat *heartbeat = NULL;
+    struct link links[2];
+    int wardens[COUNT_OF(links)];
+    assert_ok(heartbeat_start(1, &heartbeat, &err));
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        int pair[2];
+        assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair), 0);
+        link_open(&links[i], pair[0]);
+        wardens[i] = pair[1];
+        heartbeat_add(heartbeat, &links[i]);
+    }
+    pthread_mutex_lock(&links[0].lock);
+    int beats = 0;
+    char beat[4096];
+    while (beats < 3 && poll(&(struct pollfd){ .fd = wardens[1], .events = POLLIN }, 1, TIMEOUT_MS / 4) == 1)
+        beats += read(wardens[1], beat, sizeof beat) > 0;
+    pthread_mutex_unlock(&links[0].lock);
+    heartbeat_stop(heartbeat);
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        link_drop(&links[i]);
+        close(wardens[i]);
+    }
+    assert_int_equal(beats, 3);
+}
+
 /* For good: the limits that this process sets from then on are that namespace's alone. */
 static void enter_own_user_namespace(void)
 {
@@ -147,6 +176,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(cgroups_serve_again_but_only_for_the_same_limits, open_host, close_host),
         cmocka_unit_test_setup_teardown(a_limit_that_one_sandbox_met_is_not_held_against_the_next, open_host,
                                         close_host),
+        cmocka_unit_test(a_busy_link_does_not_keep_the_heartbeat_from_the_others),
         cmocka_unit_test(roots_trials_do_not_run_out_of_inotify_instances),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
