@@ -205,7 +205,7 @@ const struct command command_mcp = {
             { "max-runs", "N", "Runs and checks at a time (default: 2)", 0 },
             { "max-sandboxes", "N", "Sandboxes of the client's at a time (default: 4)", 0 },
             { "max-epochs", "N", "Epochs in one run (default: 100)", 0 },
-            OPTION_JOBS,
+            { "jobs", "N", "Trials at a time in each run or check (default: the number of processors)", 0 },
             OPTIONS_OF_MODELS,
             { "sandbox", "NAME", "A back end (default: " DEFAULT_BACKEND ")", OPTION_REPEATS },
             OPTIONS_OF_IMAGES,

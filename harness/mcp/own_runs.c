@@ -5,8 +5,11 @@
 #include "harness/mcp/store_view.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SMALLEST_SHARE_USD 1e-6
+/* Of the budget. The client sets a share, so with tiny ones it could buy any number of requests of unknown cost. */
+#define LEAST_PART_FOR_UNKNOWN 0.1
 
 enum { MOST_LAUNCHES = 10000 };
 
@@ -29,6 +32,15 @@ static bool has_ended(const struct own_run *run)
 {
     HOLD(&run->child->hub->lock);
     return run->child->has_ended;
+}
+
+bool own_run_made(const struct session *session, const char *name, const char *started_at)
+{
+    for (const struct own_run *run = session->runs; run && started_at; run = run->next)
+        if (text_equal(run->name, name) && (!has_ended(run) || (run->child->status != STATUS_BAD_INPUT &&
+                                                                strcmp(started_at, run->child->ended_at.text) <= 0)))
+            return true;
+    return false;
 }
 
 int own_runs_check_room(struct session *session, struct error *err)
@@ -71,11 +83,14 @@ static void settle(struct mcp_call *call, struct own_run *run)
     struct error ignored;
     double usd = 0;
     int64_t unknowns = 0;
+    run->is_settled = true;
+    if (run->child->status == STATUS_BAD_INPUT) /* it sent nothing, and its name may be another's by now */
+        return;
     const bool is_read = read_cost(call, run->name, &usd, &unknowns, &ignored) == 0;
     const bool was_killed = run->child->status > KILLED && run->child->status != INTERRUPTED && usd > 0;
     const bool is_whole = is_read && unknowns <= run->unknowns && !was_killed;
-    run->spent_usd = fmax(usd - run->known_usd, is_whole ? 0 : run->allotted_usd);
-    run->is_settled = true;
+    const double if_unknown = fmax(run->allotted_usd, LEAST_PART_FOR_UNKNOWN * call->grants->budget_usd);
+    run->spent_usd = fmax(usd - run->known_usd, is_whole ? 0 : if_unknown);
 }
 
 double own_runs_budget_left(struct mcp_call *call)

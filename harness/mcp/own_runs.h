@@ -3,6 +3,8 @@
 
 #include "harness/mcp/call.h"
 
+enum { STATUS_BAD_INPUT = 2 }; /* of a runner that never began */
+
 /* Under runs_lock. None is freed before the server ends. */
 struct own_run {
     struct own_run *next; /* the one before it: a resumed run has one for each time */
@@ -19,6 +21,8 @@ struct own_run {
 
 /* These need runs_lock. */
 struct own_run *own_run_find(const struct session *session, const char *name); /* the latest, or NULL */
+/* Whether the stored run is ours. A start that failed leaves its name free for anyone. `started_at` may be NULL. */
+bool own_run_made(const struct session *session, const char *name, const char *started_at);
 /* Fails if as many runs and checks are under way as the operator allows. */
 int own_runs_check_room(struct session *session, struct error *err);
 /* What is neither spent nor set aside for a run under way. */

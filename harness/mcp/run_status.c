@@ -32,8 +32,14 @@ static json_t *describe_child(const struct child *child)
     HOLD(&child->hub->lock);
     scoped(buffer) struct buffer log = { 0 };
     capture_write(&child->log, &log);
-    return json_pack("{sb sb so* so}", "is_own", true, "is_alive", !child->has_ended, "exit_status",
+    return json_pack("{sb so* so}", "is_alive", !child->has_ended, "exit_status",
                      child->has_ended ? json_integer(child->status) : NULL, "log", json_text(span_of_buffer(&log)));
+}
+
+static bool is_own(struct session *session, const json_t *stored)
+{
+    HOLD(&session->runs_lock);
+    return own_run_made(session, json_get_string(stored, "run"), json_get_string(stored, "started_at"));
 }
 
 int run_status_read(struct mcp_call *call, struct error *err)
@@ -42,14 +48,17 @@ int run_status_read(struct mcp_call *call, struct error *err)
     json_object_clear(result);
     /* The child is asked first: once it has ended, the store has all that it wrote. */
     const struct child *child = own_run_child(call->session, json_get_string(call->arguments, "run"));
-    scoped(json) json_t *own = child ? describe_child(child) : json_pack("{sb}", "is_own", false);
+    scoped(json) json_t *own = child ? describe_child(child) : json_object();
     const int found = read_stored(call, !child, err);
     if (found < 0)
         return found;
     if (!child && own_run_child(call->session, json_get_string(call->arguments, "run")))
         return run_status_read(call, err); /* it was named as the latest */
+    if (found && !is_own(call->session, result))
+        json_object_clear(own);
     const bool is_alive = json_get_flag(own, "is_alive") || json_get_integer(result, "is_alive", 0);
     json_object_update(result, own);
+    json_object_set_new(result, "is_own", json_boolean(json_object_size(own) > 0));
     json_object_set_new(result, "is_alive", json_boolean(is_alive));
     if (!found) {
         json_object_set(result, "run", json_object_get(call->arguments, "run"));
@@ -162,7 +171,7 @@ static int list_runs(struct mcp_call *call, struct error *err)
     size_t index = 0;
     json_t *run = NULL;
     json_array_foreach(json_object_get(call->result, "runs"), index, run)
-        json_object_set_new(run, "is_own", json_boolean(own_run_child(call->session, json_get_string(run, "run"))));
+        json_object_set_new(run, "is_own", json_boolean(is_own(call->session, run)));
     return 0;
 }
 

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { LONGEST_RUN_NAME = 64, NAME_DIGITS = 6, PATIENCE_MS = 30000, LOOK_MS = 100, BAD_INPUT = 2 };
+enum { LONGEST_RUN_NAME = 64, NAME_DIGITS = 6, PATIENCE_MS = 30000, LOOK_MS = 100 };
 
 static int choose_name(struct mcp_call *call, struct error *err)
 {
@@ -57,7 +57,7 @@ static int await_start(struct mcp_call *call, struct child *child, long long res
         const int status = status_of(child);
         scoped(json) json_t *row = json_object();
         const int found = look_up(call, row, err);
-        if (found > 0 && json_get_integer(row, "resumes", 0) > resumes && status != BAD_INPUT)
+        if (found > 0 && json_get_integer(row, "resumes", 0) > resumes && status != STATUS_BAD_INPUT)
             break;
         if (status > 0) {
             HOLD(&child->hub->lock);
@@ -163,16 +163,6 @@ static int not_own(const struct mcp_call *call, struct error *err)
                      json_get_string(call->arguments, "run"));
 }
 
-/* A start that failed leaves its name free, and a later run of that name has the options of whoever made it. */
-static bool made_run(const struct own_run *run, const char *name, const char *started_at)
-{
-    for (; run && started_at; run = run->next)
-        if (text_equal(run->name, name) && run->child->status != BAD_INPUT &&
-            strcmp(started_at, run->child->ended_at.text) <= 0)
-            return true;
-    return false;
-}
-
 static int launch_again(struct mcp_call *call, json_t *row, struct child **out, struct error *err)
 {
     const char *name = json_get_string(call->arguments, "run");
@@ -182,7 +172,7 @@ static int launch_again(struct mcp_call *call, json_t *row, struct child **out, 
         return error_set(err, EBUSY, "the run '%s' is under way", name);
     if (look_up(call, row, err) < 0)
         return error_status(err);
-    if (!earlier || !made_run(earlier, name, json_get_string(row, "started_at")))
+    if (!earlier || !own_run_made(call->session, name, json_get_string(row, "started_at")))
         return not_own(call, err);
     scoped(json) json_t *suites = NULL, *words = json_deep_copy(call->grants->words[ERRAND_RESUME]);
     scoped(json) json_t *operands = json_pack("[s]", name);
@@ -219,7 +209,7 @@ static int stop_run(struct mcp_call *call, struct error *err)
     stop(child);
     if (call_await_end(call, child, clock_ms() + PATIENCE_MS, err) < 0 || run_status_read(call, err) < 0)
         return error_status(err);
-    return 0;
+    return json_get_flag(call->result, "is_own") ? 0 : not_own(call, err);
 }
 
 const struct mcp_tool tool_stop_run = {

@@ -275,7 +275,11 @@ class Grants(McpCase):
             await self.refused("did not start", "start_run", **run, name="nightly", tasks=["absent"])
             self.assertEqual((await self.use("watch_run", run="nightly"))["status"], "failed")
             self.picket("run", self.suites / "chores", "--model=scripted/noop", "--task=easy", "--name=nightly")
-            await self.refused("only its own", "resume_run", run="nightly")
+            for tool in ("resume_run", "stop_run"):
+                await self.refused("only its own", tool, run="nightly")
+            theirs = await self.use("watch_run", run="nightly")
+            self.assertEqual((theirs["is_own"], theirs["exit_status"], theirs["log"]), (False, None, None))
+            self.assertEqual([run["is_own"] for run in (await self.use("list_runs"))["runs"]], [False, True])
 
     async def test_hosts_variables_and_builds_are_the_operators(self):
         self.environment.update(LAB_PASS="granted-value-123", LAB_OTHER="kept-from-tasks")
@@ -321,6 +325,22 @@ class Grants(McpCase):
 
             for tool, arguments in (("read_suite", {"suite": "leaky"}), ("read_transcript", {"trial": 1})):
                 self.assertIn("The key is [redacted].", json.dumps(await self.use(tool, **arguments)))
+
+    async def test_a_tiny_share_does_not_make_unknown_costs_cheap(self):
+        mock = self.mock([submit("1", without_usage=True)])
+        self.environment["OPENROUTER_API_KEY"] = mock.key
+        async with self.serve("--allow-write", "--model=openrouter/any", "--base-url", mock.url, "--budget=10"):
+            await self.finish(models=["openrouter/any"], tasks=["easy"], budget_usd=1e-6)
+            self.assertEqual(mock.report()["replies"], 1)
+            self.assertEqual((await self.use("describe_server"))["budget_left_usd"], 9)
+
+    async def test_anothers_run_is_not_billed_to_a_start_that_failed(self):
+        mock = self.mock([submit("1", tokens=DOLLAR)])
+        flags = ["--models", self.write("models.yaml", MODELS), "--model", "paid", "--base-url", mock.url]
+        async with self.serve("--allow-write", *flags, "--budget", "4"):
+            await self.refused("not start", "start_run", suites=["chores"], models=["paid"], tasks=["no"], name="day")
+            self.picket("run", self.suites / "chores", *flags, "--task=easy", "--name=day")
+            self.assertEqual((await self.use("describe_server"))["budget_left_usd"], 4)
 
     async def test_a_killed_runners_share_counts_as_spent_and_its_log_is_left_alone(self):
         mock = self.mock([bash(self.linger, tokens=DOLLAR)])
