@@ -5,11 +5,11 @@
 #   picket run SUITE --model anthropic/NAME --agent examples/agents/mini-swe-agent.yaml \
 #       --allow-host INDEX_HOST --allow-host FILES_HOST
 #
-# For a mirror, set PIP_INDEX_URL, and add --allow-env PIP_INDEX_URL.
+# For a mirror, set PIP_INDEX_URL, and add --allow-env PIP_INDEX_URL. One without TLS needs PIP_TRUSTED_HOST likewise.
 name: mini-swe-agent
 
 install:
-  env: {PIP_INDEX_URL: "${PIP_INDEX_URL:-}"}
+  env: {PIP_INDEX_URL: "${PIP_INDEX_URL:-}", PIP_TRUSTED_HOST: "${PIP_TRUSTED_HOST:-}"}
   run: |
     python3 -m venv /opt/agent
     /opt/agent/bin/pip install --no-cache-dir --progress-bar off mini-swe-agent==2.4.6 litellm==1.115.1
