@@ -15,10 +15,7 @@ from support import SOURCE, Case, bash
 EXAMPLES = SOURCE / "examples" / "agents"
 PACKAGES = Path(sysconfig.get_path("purelib"))
 # Large, and never imported on the way to a reply.
-UNUSED = (
-    "anthropic boto3 botocore cryptography datasets fsspec hf_xet huggingface_hub mcp numpy numpy.libs pandas pip "
-    "pyarrow setuptools textual tokenizers litellm/proxy/_experimental/out"
-).split()
+UNUSED = "anthropic cryptography mcp pip setuptools litellm/proxy/_experimental/out".split()
 
 FINISH = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 TASK = {
@@ -119,9 +116,21 @@ class MiniSweAgent(Case):
             self.assertNotIn(self.api.key, result)
 
     def test_limits_hold(self):
-        endless = {"cheap": [bash("true")], "claude-dear": [bash("true", tokens={"input": 600, "output": 10})]}
-        self.play(endless, ["openai/cheap", "anthropic/claude-dear"], "--limit", "turns=3", "--limit", "tokens=1000")
-        self.assertEqual(self.query("SELECT stop, turns FROM trials"), [("limit:turns", 3), ("limit:tokens", 2)])
+        endless = {
+            "dear": [bash("true", tokens={"input": 1, "output": 100})],
+            "claude-long": [bash("true", tokens={"input": 600, "output": 10})],
+        }
+        prices = {"input": 0, "output": 1000, "cache_read": 0, "cache_write": 0}
+        models = {
+            "dear": {"model": "openai/dear", "prices": prices},
+            "long": {"model": "anthropic/claude-long", "prices": prices},
+        }
+        limits = [f"--limit={limit}" for limit in ("cost=0.25", "tokens=1000", "turns=5")]
+        self.play(endless, list(models), "--models", self.write("models.yaml", {"models": models}), *limits)
+        self.assertEqual(
+            self.query("SELECT stop, turns, round(cost_usd, 6) FROM trials"),
+            [("limit:cost", 3, 0.3), ("limit:tokens", 2, 0.02)],
+        )
         self.assertEqual(len(self.api.requests()), 5)
 
     def test_what_it_fetches_as_it_starts_is_no_attempt(self):
