@@ -14,8 +14,8 @@
 
 /* Beside the Essential ones, where they are installed. */
 static const char *const usual_packages[] = {
-    "curl",   "file",   "gawk",    "git",     "iproute2", "mawk", "mount",      "openssl",
-    "procps", "psmisc", "python3", "sqlite3", "strace",   "sudo", "util-linux", "wget",
+    "curl",   "file",    "gawk",         "git",     "iproute2", "mawk", "mount",      "openssl", "procps",
+    "psmisc", "python3", "python3-venv", "sqlite3", "strace",   "sudo", "util-linux", "wget",
 };
 
 struct export

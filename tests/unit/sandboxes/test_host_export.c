@@ -48,6 +48,7 @@ TEST(an_export_runs_the_usual_programs_and_those_asked_for)
         "PATH=/usr/bin; echo a b | awk '{ print $2 }'; sqlite3 :memory: 'select 6 * 7'; id -un 1000\n"
         ": >/dev/null; git init -q /tmp/r; for p in curl pgrep mount; do $p -V >/sink; done\n"
         "python3 -vc 'import json' 2>&1 | grep -c 'json/__pycache__/decoder.* matches'\n"
+        "python3 -c 'import ensurepip, os; assert os.listdir(\"/usr/share/python-wheels\")'\n"
         "echo 'main() { puts(\"built\"); return 0; }' | TMPDIR=/ cc -w -std=c89 -xc - -o /made; /made\n"
         "for p in /usr/bin/cmake /usr/share/doc /etc/shadow; do [ ! -e $p ] || echo $p; done";
     assert_string_equal(output_in("cc", script), "b\n42\nagent\n1\nbuilt\n");
