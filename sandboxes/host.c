@@ -17,8 +17,10 @@ static const struct backend *find_backend(const char *name)
     return *backend;
 }
 
-static int unknown_backend(const char *name, struct error *err)
+int sandbox_check_backend(const char *name, struct error *err)
 {
+    if (find_backend(name))
+        return 0;
     scoped(buffer) struct buffer names = { 0 };
     for (const struct backend *const *backend = backends; *backend; backend++)
         buffer_printf(&names, "%s%s", backend == backends ? "" : ", ", (*backend)->name);
@@ -28,8 +30,8 @@ static int unknown_backend(const char *name, struct error *err)
 int sandbox_host_open(const char *backend, const struct host_options *options, struct sandbox_host **out,
                       struct error *err)
 {
-    if (!find_backend(backend))
-        return unknown_backend(backend, err);
+    if (sandbox_check_backend(backend, err) < 0)
+        return error_status(err);
     scoped(sandbox_host) struct sandbox_host *host = must_calloc(1, sizeof *host);
     host->backend = find_backend(backend);
     host->silence_ms = options->silence_ms ? options->silence_ms : DEFAULT_SILENCE_MS;

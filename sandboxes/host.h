@@ -19,7 +19,8 @@ struct host_options {
 
 #define DEFAULT_BACKEND "native"
 
-/* Fails with -EINVAL if there is no such back end. */
+/* Both fail with -EINVAL if there is no such back end. */
+int sandbox_check_backend(const char *name, struct error *err);
 int sandbox_host_open(const char *backend, const struct host_options *options, struct sandbox_host **out,
                       struct error *err);
 /* Returns once nothing of its sandboxes is left. Accepts NULL. */

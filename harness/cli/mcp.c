@@ -92,6 +92,10 @@ static int read_bounds(const struct arguments *arguments, struct grants *grants,
             return error_wrap(err, "--limit");
         }
     }
+    const struct words backends = option_values(arguments, "sandbox");
+    for (size_t i = 0; i < backends.count; i++)
+        if (sandbox_check_backend(backends.items[i], err) < 0)
+            return error_wrap(err, "--sandbox");
     if (option_count(arguments, "max-epochs", 1, MOST_EPOCHS, &grants->most_epochs, err) < 0 ||
         option_count(arguments, "max-runs", 0, MOST_AT_ONCE, &grants->most_runs, err) < 0)
         return error_status(err);

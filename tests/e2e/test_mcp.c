@@ -124,6 +124,7 @@ TEST(the_operators_slips_are_found_at_the_start)
 {
     expect_refusal(PICKET("mcp", "absent"), "find the folder 'absent'");
     expect_refusal(PICKET("mcp", scratch_file("suite.yaml", "")), "is not a folder");
+    expect_refusal(PICKET("mcp", "--sandbox=native", "--sandbox=dokcer"), "no sandbox back end 'dokcer'");
     expect_refusal(PICKET("mcp", "--limit", "turn=1"), "--limit");
     expect_refusal(PICKET("mcp", "--allow-write", "--model", "nobody/x"), "unknown provider");
     expect_refusal(PICKET("mcp", "--allow-write", "--model=vllm/a", "--base-url=http://a.test", "--budget=1"),
