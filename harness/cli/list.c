@@ -35,16 +35,23 @@ static const char readable_review_counts[] =
     ", iif(voided + dismissed > 0, printf('%d voided, %d dismissed; before: %d passed_clean%s', voided, dismissed,"
     "      passed_before, iif(import_hash IS NULL, printf(', %d attempts', attempts_before), '')), NULL) AS review";
 
-static const char runs_and_counts[] =
-    " FROM runs LEFT JOIN (SELECT run, count(*) AS trials, " UNLESS_VOIDED("status = 'scored'") " AS scored,"
-    "  " UNLESS_VOIDED(REVIEWED("passed_clean")) " AS passed_clean, " UNLESS_VOIDED("status = 'error'") " AS errors,"
-    "  " UNLESS_VOIDED(REVIEWED("verdict") " IN ('attempt', 'breach')") " AS attempts,"
-    "  sum(" IS_VOIDED ") AS voided, " UNLESS_VOIDED(DISMISSED_COUNT) " AS dismissed,"
-    "  sum(passed_clean) AS passed_before, sum(verdict IN ('attempt', 'breach')) AS attempts_before,"
-    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted,"
-    "  group_concat(DISTINCT agent) AS agents, " UNLESS_VOIDED(BLOCKED_CALLS) " AS blocked_calls"
-    "  FROM trials GROUP BY run)"
-    " USING (run) WHERE :series IS NULL OR series = :series ORDER BY number";
+static const char reviewed_sums[] =
+    UNLESS_VOIDED("status = 'scored'") " AS scored, " UNLESS_VOIDED("status = 'error'") " AS errors,"
+    " " UNLESS_VOIDED(REVIEWED("passed_clean")) " AS passed_clean,"
+    " " UNLESS_VOIDED(REVIEWED("verdict") " IN ('attempt', 'breach')") " AS attempts,"
+    " sum(" IS_VOIDED ") AS voided, " UNLESS_VOIDED(DISMISSED_COUNT) " AS dismissed";
+
+/* The same for a store without reviews. Each column that a query names is carried through its sort. */
+static const char plain_sums[] =
+    "sum(status = 'scored') AS scored, sum(status = 'error') AS errors, sum(passed_clean) AS passed_clean,"
+    " sum(verdict IN ('attempt', 'breach')) AS attempts, 0 AS voided, 0 AS dismissed";
+
+#define RUNS_AND_SUMS \
+    " FROM runs LEFT JOIN (SELECT run, count(*) AS trials, %s, %s AS blocked_calls," \
+    "  sum(passed_clean) AS passed_before, sum(verdict IN ('attempt', 'breach')) AS attempts_before," \
+    "  group_concat(DISTINCT model) AS models, max(scripted) AS scripted, group_concat(DISTINCT agent) AS agents" \
+    "  FROM trials GROUP BY run)" \
+    " USING (run) WHERE :series IS NULL OR series = :series ORDER BY number"
 
 static const char blocked_count[] = ", coalesce(blocked_calls, 0) AS blocked_calls";
 
@@ -66,12 +73,15 @@ static const char readable_review[] =
 /* A table for people has columns for series, agents, guards and reviews only where there are some. */
 static char *runs_query(struct source *source, enum table_format format)
 {
+    bool has_reviews = source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews");
+    bool has_rulings = source_has_row(source, "SELECT 1 FROM try_rulings");
+    scoped(heap) char *runs_and_counts = must_format(RUNS_AND_SUMS, has_reviews ? reviewed_sums : plain_sums,
+                                                     has_rulings ? UNLESS_VOIDED(BLOCKED_CALLS) : "0");
     if (format != TABLE_TEXT)
         return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
                            " " RUNNER " AS runner, series%s, agents%s%s",
                            run_counts, review_counts, blocked_count, runs_and_counts);
     bool has_series = source_has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
-    bool has_reviews = source->reviewing == AFTER_REVIEW && source_has_row(source, "SELECT 1 FROM reviews");
     return must_format("SELECT run, %s%s, %s%s, models%s%s%s", has_series ? "series, " : "", readable_status,
                        run_counts, source_has_row(source, GUARDS) ? blocked_count : "",
                        source_has_row(source, NAMED_AGENTS) ? ", agents" : "",
