@@ -5,11 +5,17 @@
 #include "harness/run/reward/reward.h"
 #include "harness/run/start.h"
 #include "harness/run/work_folders.h"
+#include "sandboxes/listing.h"
 #include "sandboxes/protocol/messages.h"
 
 #include <string.h>
 
-enum { SHORTEST_SETUP_TIMEOUT_MS = 600000, SETUP_OUTPUT_LIMIT = 4096, QUOTED_OUTPUT_LIMIT = 600 };
+enum {
+    SHORTEST_SETUP_TIMEOUT_MS = 600000,
+    SHORT_LISTING_LIMIT = 64 << 10,
+    SETUP_OUTPUT_LIMIT = 4096,
+    QUOTED_OUTPUT_LIMIT = 600
+};
 
 /* git refuses root a repository of another user's, such as /workspace, unless this names that user. */
 static char *trust_in_agent(const struct planned_task *planned)
@@ -217,6 +223,20 @@ static int give_back_to_root(struct sandbox *sandbox, const struct planned_task 
     return prepare_chore(sandbox, command, "handing " WORKSPACE " to root", err);
 }
 
+/* A listing starts no program, where the handing over starts three. It shows no pipe or socket, such as setup makes. */
+static bool may_have_work_of_root(struct sandbox *sandbox, const struct task *task)
+{
+    scoped(file_listing) struct file_listing listing = { 0 };
+    struct error ignored; /* a sandbox that is broken fails its next call too */
+    if (task->setup || work_second_folder(task) ||
+        sandbox_list(sandbox, WORKSPACE, SHORT_LISTING_LIMIT, 0, &listing, &ignored) < 0)
+        return true;
+    for (size_t i = 0; i < listing.files.count; i++)
+        if (listing.files.entries[i].owner == IDENTITY_ROOT)
+            return true;
+    return false;
+}
+
 static int set_up(struct sandbox *sandbox, const struct preparation *preparation, struct error *err)
 {
     const struct task *task = preparation->planned->task;
@@ -230,7 +250,7 @@ static int set_up(struct sandbox *sandbox, const struct preparation *preparation
         return 0;
     if (task->setup && run_as_root(sandbox, preparation, task->setup, &task->row.setup, "the task's setup", err) < 0)
         return error_status(err);
-    return task->user == IDENTITY_AGENT && !task->setup_sets_owners
+    return task->user == IDENTITY_AGENT && !task->setup_sets_owners && may_have_work_of_root(sandbox, task)
                ? hand_over_workspace(sandbox, preparation->planned, work_second_folder(task), err)
                : 0;
 }

@@ -47,6 +47,16 @@ TEST(the_agent_works_in_workdir_and_the_grader_gets_it_as_it_was_left)
     assert_contains(GO(SCRIPT, "--dry-run").out, "host + ./app.tar [");
 }
 
+TEST(what_an_image_has_in_the_workspace_is_the_agents_without_any_setup)
+{
+    save_layer("few.tar", (struct image_recipe){ 0 }, "mkdir workspace; touch workspace/a");
+    save_layer("many.tar", (struct image_recipe){ 0 }, "mkdir workspace; touch workspace/{a,{1..300}}");
+    new_suite("- {id: few, layers: [./few.tar], solution: echo 1 >a && cat a, score: {answer: '1'}}\n"
+              "- {id: many, layers: [./many.tar], solution: echo 1 >a && cat a, score: {answer: '1'}}\n");
+    assert_status(GO(SCRIPT), 0);
+    assert_rows("SELECT passed FROM trials", "1\n1");
+}
+
 TEST(workdir_cannot_replace_the_graders_programs_or_lead_it_to_its_files)
 {
     save_app();
@@ -359,6 +369,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_agent_works_in_workdir_and_the_grader_gets_it_as_it_was_left),
+        cmocka_unit_test(what_an_image_has_in_the_workspace_is_the_agents_without_any_setup),
         cmocka_unit_test(workdir_cannot_replace_the_graders_programs_or_lead_it_to_its_files),
         cmocka_unit_test(what_would_make_every_grade_wrong_is_refused_beforehand),
         cmocka_unit_test(work_past_the_limit_in_workdir_is_told_and_stays_forfeited),
