@@ -17,6 +17,8 @@ static const struct {
           "metadata"),
       "holds broken JSON" },
     { "model_rows", NO_JSON("settings") " OR " NO_JSON("prices"), "holds broken JSON" },
+    { "split_rows", "shards NOT BETWEEN 1 AND 1e5 OR shard NOT BETWEEN 1 AND shards OR trials < 1",
+      "is a shard that no run can have" },
     { "trial_rows", NO_JSON("settings"), "holds broken JSON" },
     { "try_rows", NO_JSON("canaries"), "holds broken JSON" },
     { "finding_rows", NO_JSON("events"), "holds broken JSON" },

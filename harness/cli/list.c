@@ -6,6 +6,7 @@
 #include "reports/agents.h"
 #include "reports/compare/series.h"
 #include "reports/facts.h"
+#include "reports/partial.h"
 
 #include <sqlite3.h>
 
@@ -79,7 +80,7 @@ static char *runs_query(struct source *source, enum table_format format)
                                                      has_rulings ? UNLESS_VOIDED(BLOCKED_CALLS) : "0");
     if (format != TABLE_TEXT)
         return must_format("SELECT run, status, started_at, finished_at, %s, models, coalesce(scripted, 0) AS scripted,"
-                           " " RUNNER " AS runner, series%s, agents%s%s",
+                           " " RUNNER " AS runner, series%s, agents%s, " IS_PARTIAL " AS is_partial%s",
                            run_counts, review_counts, blocked_count, runs_and_counts);
     bool has_series = source_has_row(source, "SELECT 1 FROM runs WHERE series NOT NULL");
     return must_format("SELECT run, %s%s, %s%s, models%s%s%s", has_series ? "series, " : "", readable_status,

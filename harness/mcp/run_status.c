@@ -3,12 +3,14 @@
 #include "base/clock.h"
 #include "harness/mcp/own_runs.h"
 #include "harness/mcp/store_view.h"
+#include "reports/partial.h"
 #include "reports/summary.h"
 
 enum { USUAL_WAIT_SECONDS = 30, SHORTEST_PAUSE_MS = 250, PAUSE_FOR_EACH_MS = 20 };
 
 static const char run_sql[] =
     "SELECT run, status, status = 'running' AND is_claimed(run) AS is_alive, series, started_at, finished_at,"
+    " " IS_PARTIAL " AS is_partial,"
     " counts.* FROM runs, (SELECT group_concat(DISTINCT model) AS models, coalesce(max(scripted), 0) AS scripted,"
     "  count(*) AS trials, count(*) FILTER (WHERE voided) AS voided,"
     "  count(*) FILTER (WHERE NOT voided AND status = 'scored') AS scored,"

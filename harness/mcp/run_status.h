@@ -10,6 +10,7 @@
                                   "in the store, starting or failed" }, \
     { "is_alive", MCP_FLAG, .help = "A runner is at work on it. A running run without one has lost its runner." }, \
     { "is_own", MCP_FLAG, .help = "This server started it, and so can stop and resume it" }, \
+    { "is_partial", MCP_FLAG, .help = "It is one shard, or a merge that lacks trials, so its figures are of a part" }, \
     { "series", .type = MCP_NAME }, \
     { "started_at", .type = MCP_NAME }, \
     { "finished_at", .type = MCP_NAME }, \
