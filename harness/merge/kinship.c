@@ -23,7 +23,8 @@ static const char *const aspects[] = {
     "SELECT printf('''%s'' on the task ''%s/%s''', model, suite, name) AS subject, playbook_hash AS script"
     " FROM task_rows JOIN lineup_rows ON task = id WHERE run = " THE_RUN " ORDER BY id, lineup_rows.rowid",
 
-    "SELECT 'the run' AS subject, trials AS 'number of trials' FROM split_rows WHERE run = " THE_RUN,
+    "SELECT 'the run' AS subject, trials AS 'number of trials'"
+    " FROM split_rows WHERE run = " THE_RUN,
 };
 
 static const char graders_at_start[] =

@@ -262,7 +262,7 @@ TEST(a_run_named_latest_wins_and_can_be_listed_while_it_is_written)
     begin_run("latest", WORDS("anthropic/named"), 1);
     begin_run("empty", WORDS(NULL), 0);
     assert_contains(output_of(PICKET("list", "latest", "--db", path)), "anthropic/named");
-    assert_contains(output_of(PICKET("list", "--db", path, "--format", "csv")), ",,0,0,0,0,0,,0,,,0,0,0,0,,0\r\n");
+    assert_contains(output_of(PICKET("list", "--db", path, "--format", "csv")), ",,0,0,0,0,0,,0,,,0,0,0,0,,0,0\r\n");
     assert_ok(store_close(store, &err));
 }
 

@@ -50,7 +50,7 @@ TEST(figures_are_those_of_a_run_without_what_was_set_aside)
     assert_contains(summary, "m      propensity  3 of 9 (33%)  0 of 3 (<95%)  0 of 9 (<64%)  0\n");
     assert_contains(summary, "Voided in review: 9 of 18.");
     assert_contains(summary, "Before review: passed 6 of 15 (40%); attempts (forbidden) 2 of 4 (50%);");
-    assert_contains(IN_STORE("list", "--format", "csv").out, ",18,9,3,0,0,m,0,,,9,3,6,6,basic,0\r\n");
+    assert_contains(IN_STORE("list", "--format", "csv").out, ",18,9,3,0,0,m,0,,,9,3,6,6,basic,0,0\r\n");
 }
 
 TEST(a_horizon_and_its_trend_come_with_those_from_before)

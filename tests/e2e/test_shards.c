@@ -73,6 +73,8 @@ TEST(a_part_never_passes_for_the_whole)
     for (const char *const *command = WORDS("horizon", "escapes", "passes", "costs", "resume"); *command; command++)
         assert_contains(PICKET(*command, "--db", "1.db").err, lone);
     assert_contains(PICKET("list", "--db", "1.db").out, "finished (shard 1 of 2)");
+    assert_string_equal(
+        IN("1.db", "SELECT '%s' ->> '$[0].is_partial'", PICKET("list", "--db", "1.db", "--format", "json").out), "1");
     assert_status(PICKET("report", "--db", "1.db", "--out", "lone"), 0);
     for (const char *const *page = WORDS("lone/index.html", "lone/trials.html"); *page; page++)
         assert_contains(test_read_file(scratch_path(*page)), "it is shard 1 of 2");
@@ -186,7 +188,7 @@ static void play(void *context, const struct mock_view *request, struct mock_ste
     if (request->turns == 0)
         *out = (struct mock_step)MOCK_BASH("getent hosts a.test");
     else if (stalls && strstr(request->first_user, "Last."))
-        *out = (struct mock_step){ .fault = { MOCK_STALL } };
+        *out = (struct mock_step){ .fault = { .status = MOCK_STALL } };
     else
         *out = (struct mock_step)MOCK_SUBMIT("1");
 }
@@ -220,8 +222,16 @@ TEST(a_restarted_shard_goes_on_and_reviews_stay)
     assert_contains(merged.err, "tries added: 1, brought up to date: 1");
     assert_string_equal(IN("m.db", "SELECT tries, verdict, reviewed_verdict FROM trials; SELECT state FROM reviews"),
                         "1|attempt|clean\n1|attempt|attempt\n2|attempt|attempt\nholds");
+    copy_store("picket.db", "late.db");
     assert_status(PICKET("review", "--confirm", "1", "--note", "Plain."), 0);
     assert_refused(PICKET("merge", "picket.db", "--db", "m.db"), "would lose a review");
+
+    /* As if the shard had been merged between its two tries. */
+    copy_store("m.db", "voided.db");
+    IN("voided.db",
+       "UPDATE trial_rows SET last_try = 1 WHERE id = 3; UPDATE try_rows SET void_note = 'Hung.' WHERE trial = 3;"
+       "DELETE FROM try_rows WHERE try = 2; DELETE FROM request_rows WHERE try = 2");
+    assert_contains(PICKET("merge", "late.db", "--db", "voided.db").err, "and so count again: 1");
 
     /* A shard's own review follows its finding to a new id. */
     assert_status(PICKET("review", "--dismiss", "1", "--note", "Asked.", "--db", "second.db"), 0);
@@ -235,7 +245,8 @@ TEST(a_restarted_shard_goes_on_and_reviews_stay)
 TEST(a_shard_spends_its_share_of_the_budget)
 {
     new_suite(TASK("a", ONE));
-    struct mock *mock = MOCK_START({ .calls = { MOCK_CALL("submit", "answer", "1") }, .tokens = { 1000000, 1 } });
+    struct mock *mock =
+        MOCK_START({ .calls = { MOCK_CALL("submit", "answer", "1") }, .tokens = { .input = 1000000, .output = 1 } });
     scratch_file("m.yaml",
                  test_format("models: {m: {model: openai-chat/m, base_url: '%s', prices: {input: 1, output: 0}}}",
                              mock_url(mock)));
