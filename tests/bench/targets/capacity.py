@@ -13,6 +13,7 @@ from work import FIFTEEN, LIGHTEST, LONG, THREE
 
 CROWD, REPLY_MS, HOLD_MS = 2000, 2000, 300_000
 TASKS, SHORT_RUN, LONG_RUN, LEEWAY = 100, 10_000, 100_000, 0.2
+A_DAY = 3_000_000
 JOBS = 4 * machine.CORES
 
 # From a trial's first request to its last, its sandbox is certainly up.
@@ -120,8 +121,10 @@ def costs(bench):
         waiting = measure_waiting(bench, work, trials)
         seconds = (all_of_them.busy_seconds - one.busy_seconds) / (trials - 1)
         stored = (all_of_them.stored_bytes - one.stored_bytes) / (trials - 1)
-        columns.append([f"{number(1000 * seconds)} ms", *(f"{size / KIB:,.0f} KiB" for size in (
-            stored, waiting.user_bytes, waiting.kernel_bytes, waiting.all_bytes))])
-    names = ["CPU", "The store", "PSS, at its last turn", "The kernel's memory", "All memory"]
-    print_table(["For each trial", f"{THREE.requests} turns", f"{LONG.requests} turns"],
+        columns.append([f"{number(1000 * seconds)} ms", f"{stored / KIB:,.1f} KiB",
+                        f"{waiting.user_bytes / KIB:,.0f} KiB", number(seconds * A_DAY / 86400),
+                        f"{number(stored * A_DAY / 1e9)} GB"])
+    names = ["CPU for each trial", "Store for each trial", "PSS at its last turn", "Cores for 3 million a day",
+             "Store for 3 million"]
+    print_table(["", f"{THREE.requests} turns", f"{LONG.requests} turns"],
                 list(zip(names, *columns, strict=True)))

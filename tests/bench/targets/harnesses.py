@@ -97,7 +97,7 @@ class Run:
         if self.process.poll() is None:
             for pid in self.processes()[:1]:
                 with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGINT)
+                    os.kill(pid, signal.SIGTERM)
             self.process.wait()
         shutil.rmtree(self.folder)
 

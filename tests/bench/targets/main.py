@@ -16,12 +16,12 @@ from figures import Targets
 from harnesses import Setup
 
 PARTS = {
+    "memory": capacity.memory,  # first, or the kernel would reuse what other parts left it, and seem to need less
     "trials": throughput.trials,
     "start": latency.start,
     "command": latency.command,
     "exec": latency.docker_exec,
     "crowd": capacity.crowd,
-    "memory": capacity.memory,
     "length": capacity.length,
     "costs": capacity.costs,
 }
