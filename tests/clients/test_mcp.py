@@ -213,6 +213,13 @@ class ReadOnly(McpCase):
             await self.refused("no argument 'db'", "list_runs", db="other.db")
         self.assertEqual(self.store.read_bytes(), before)
 
+    async def test_a_lone_shard_is_not_taken_for_the_whole_run(self):
+        for flags in (["--name=whole"], ["--name=part", "--shard=2/2"]):
+            self.picket("run", self.suites / "chores", "--model=scripted/noop", *flags)
+        async with self.serve():
+            runs = [await self.use("read_run"), *(await self.use("list_runs"))["runs"]]
+            self.assertEqual([(run["is_partial"], run["trials"]) for run in runs], [(True, 1), (True, 1), (False, 2)])
+
 
 class Grants(McpCase):
     async def test_no_suite_lies_outside_the_folders(self):
