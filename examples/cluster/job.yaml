@@ -14,7 +14,7 @@ data:
   RUN: first
   MODEL: anthropic/NAME
   PICKET_KUBE_NAMESPACE: picket-trials
-  PICKET_KUBE_IMAGE: busybox:1.36
+  PICKET_KUBE_IMAGE: busybox:1.37
 ---
 # One runner at a time opens each store, and the merge comes after. The file system must have working locks.
 apiVersion: v1
@@ -39,9 +39,9 @@ spec:
       # An eviction or a lost node costs no try.
       - action: Ignore
         onPodConditions: [{type: DisruptionTarget, status: "True"}]
-      # Neither a failed gate nor bad input is mended by trying again.
+      # Bad input is not mended by trying again.
       - action: FailIndex
-        onExitCodes: {operator: In, values: [1, 2]}
+        onExitCodes: {operator: In, values: [2]}
   template:
     spec:
       serviceAccountName: runner
@@ -53,8 +53,9 @@ spec:
             - bash
             - -c
             - >-
-              exec shard.sh /stores "$RUN" "$((JOB_COMPLETION_INDEX + 1))/4"
-              /suite --model "$MODEL" --sandbox kubernetes --jobs 16
+              shard=$((JOB_COMPLETION_INDEX + 1)) && mkdir -p "/stores/$RUN" &&
+              exec picket run /suite --model "$MODEL" --sandbox kubernetes --jobs 16
+              --name "$RUN" --shard "$shard/4" --resume --db "/stores/$RUN/shard-$shard.db"
           envFrom:
             - configMapRef: {name: settings}
             - secretRef: {name: model-keys}

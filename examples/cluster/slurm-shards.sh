@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# A Slurm array in which each task runs one shard. slurm-submit.sh submits it, with the arguments of shard.sh but I/N.
+# A Slurm array in which each task runs one shard, or resumes it. slurm-submit.sh submits it, with its own arguments.
 #SBATCH --job-name=picket-shards
 #SBATCH --cpus-per-task=8
 #SBATCH --mem=16G
 #SBATCH --time=12:00:00
 #SBATCH --open-mode=append
-# A task that is preempted, or loses its node, starts again and resumes.
+# A task that is preempted, or loses its node, starts again.
 #SBATCH --requeue
 # Before the time is up, picket gets a Ctrl-C, and closes its records.
 #SBATCH --signal=B:INT@60
 set -euo pipefail
+# The count is not SLURM_ARRAY_TASK_COUNT, which is 1 when one shard is submitted again.
+folder=$1/$2 run=$2 count=$3 shard=${SLURM_ARRAY_TASK_ID:?}
 
-# Slurm runs a copy of this file, so its neighbours cannot be found from $0.
-exec "${CLUSTER_SCRIPTS:?}/shard.sh" "$1" "$2" "${SLURM_ARRAY_TASK_ID:?}/${CLUSTER_SHARDS:?}" "${@:3}"
+exec "${PICKET:-picket}" run --name "$run" --shard "$shard/$count" --resume --db "$folder/shard-$shard.db" "${@:4}"
