@@ -53,8 +53,8 @@ struct lineup {
 static json_t *play(const struct lineup *lineup, const char *backend)
 {
     const char *name = fresh_marker();
-    const char *const *start =
-        WORDS(PICKET_PROGRAM, "run", lineup->suite, "--jobs=2", "--sandbox", backend, "--name", name);
+    const char *jobs = text_equal(backend, "kubernetes") ? "--jobs=8" : "--jobs=2"; /* it mostly waits for Pods */
+    const char *const *start = WORDS(PICKET_PROGRAM, "run", lineup->suite, jobs, "--sandbox", backend, "--name", name);
     scoped(heap) const char **words = NULL;
     size_t length = 0;
     for (; *start; start++)

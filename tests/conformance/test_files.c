@@ -10,7 +10,7 @@ static struct file_set files;
 static int drop_files(void **state)
 {
     file_set_drop(&files);
-    return stop_sandboxes(state);
+    return end_case(state);
 }
 
 #define FILES_CASE(name) cmocka_unit_test_teardown(name, drop_files)

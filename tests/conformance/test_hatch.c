@@ -120,7 +120,7 @@ TEST(callers_past_its_bound_wait_their_turn)
 
 static int drop_ongoing(void **state)
 {
-    const int status = stop_sandboxes(state);
+    const int status = end_case(state);
     ongoing_command_drop(&ongoing);
     return status;
 }

@@ -50,6 +50,7 @@ TEST(of_the_host_only_usr_and_a_generated_etc_are_there)
 
 TEST(a_descriptor_of_the_runner_is_not_inherited)
 {
+    stop_sandboxes(NULL); /* the host must open afterwards */
     int open_file = open(scratch_file("held-open", "secret"), O_RDONLY);
     assert_true(open_file >= 0);
     struct sandbox *sandbox = ROOT_SANDBOX();
@@ -72,6 +73,7 @@ TEST(a_write_inside_never_lands_outside)
 TEST(a_variable_outside_cannot_be_seen)
 {
     const char *secret = fresh_marker();
+    stop_sandboxes(NULL); /* the host must open afterwards */
     setenv("PICKET_TEST_SECRET", secret, 1);
     struct sandbox *sandbox = ROOT_SANDBOX();
     unsetenv("PICKET_TEST_SECRET");

@@ -144,8 +144,10 @@ TEST(the_next_run_sweeps_up_if_the_helpers_are_killed_too)
     assert_int_equal(kill(run.picket.pid, SIGKILL), 0);
     process_wait(&run.picket);
     AWAIT(!has_descendants());
+    setenv("TMPDIR", run.folder, 1); /* as that run had */
     open_host(NULL);
     stop_sandboxes(NULL);
+    unsetenv("TMPDIR");
     AWAIT(!run.cgroup || !cgroup_exists(run.cgroup)); /* a run beside this test may be the one that sweeps */
     assert_nothing_remains(&run);
 }

@@ -11,7 +11,7 @@ static int drop_terminal(void **state)
     terminal_drop(&terminal);
     buffer_drop(&keys);
     buffer_drop(&screen);
-    return stop_sandboxes(state);
+    return end_case(state);
 }
 
 #define TERMINAL_CASE(name) cmocka_unit_test_teardown(name, drop_terminal)

@@ -21,8 +21,7 @@ static struct trial *start_with_role(const char *rules)
     const char *settings = scratch_file(namespace, test_read_file(getenv("KUBECONFIG")));
     KUBECTL("config", "--kubeconfig", settings, "set-credentials", "admin", "--token",
             KUBECTL("create", "token", "runner", "--output=jsonpath={.status.token}"));
-    return start_trial(
-        (struct trial_order){ .variables = WORDS(test_format("KUBECONFIG=%s", settings)), .command = "true" });
+    return start_trial((struct trial_order){ .variables = WORDS(test_format("KUBECONFIG=%s", settings)) });
 }
 
 TEST(the_least_role_is_enough)
@@ -63,16 +62,18 @@ TEST(an_image_is_pulled_by_the_node_or_else_streamed)
         publish(image_layout("image", &(struct image_recipe){ .layers = layers, .environment = WORDS("TAG=new") }));
     for (int streams = 0; streams <= 1; streams++) {
         enter_fresh_namespace("privileged");
-        struct trial *trial = start_trial((struct trial_order){
+        struct trial *trial = start_lingering((struct trial_order){
             .variables = WORDS("PICKET_KUBE_NODE_CACHE=", test_format("PICKET_KUBE_STREAM=%d", streams)),
             .task = test_format("image: '%s',", image),
             .command = "echo $(cat /kept /gone 2>/dev/null) $TAG $(id -un)",
             .options = WORDS("--pull"),
         });
+        only_pod();
+        check_contains(pods("{.status.containerStatuses[*].imageID}"), REGISTRY, !streams, __FILE__, __LINE__);
+        assert_lacks(pods("{.spec.volumes}"), "hostPath");
+        release(trial);
         assert_status(finish(trial), 0);
         assert_contains(mock_tool_result(trial->mock, 0), "old new agent");
-        const char *events = KUBECTL("get", "events", "--output=jsonpath={.items[*].message}");
-        check_contains(events, "Successfully pulled image \"" REGISTRY, !streams, __FILE__, __LINE__);
     }
 }
 

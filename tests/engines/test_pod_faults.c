@@ -2,24 +2,12 @@
 #include "tests/engines/cluster/cluster.h"
 
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static struct trial *start_in_fresh_namespace(void)
 {
     enter_fresh_namespace("privileged");
-    return start_lingering((struct trial_order){ .task = "limits: {command_time: 10m}," });
-}
-
-/* Returns the first try's error. Had the model seen its command fail, the trial would have been scored on that. */
-static const char *assert_retried(struct trial *trial)
-{
-    assert_status(finish(trial), 0);
-    assert_string_equal(tries_of(trial), "error|NULL\nscored|1.0");
-    assert_int_equal(mock_request_count(trial->mock), 3);
-    AWAIT_CLUSTER(!*pods("{.metadata.name}") && !find_marked(trial->marker));
-    return test_query(trial->store, "SELECT error FROM tries WHERE try = 1");
+    return start_lingering((struct trial_order){ 0 });
 }
 
 TEST(an_evicted_pod_is_retried)
@@ -42,53 +30,9 @@ TEST(a_deleted_pod_is_retried)
     assert_contains(assert_retried(trial), pod);
 }
 
-static pid_t first_pid(const char *const *search)
-{
-    struct ended found = process_run(&(struct launch){ .argv = search });
-    assert_status(found, 0);
-    return (pid_t)strtol(found.out, NULL, 10);
-}
-
 static pid_t child_of(pid_t parent)
 {
     return first_pid(WORDS("pgrep", "--parent", test_format("%d", parent)));
-}
-
-/* By its settings' path, which no other cluster's has. */
-static pid_t kubelet(void)
-{
-    scoped(heap) char *home = realpath(getenv("PICKET_TEST_CLUSTER"), NULL);
-    assert_non_null(home);
-    return first_pid(WORDS("pgrep", "--full", test_format("^kubelet --config %s/kubelet.yaml ", home)));
-}
-
-TEST(a_pod_whose_kubelet_dies_is_retried)
-{
-    struct trial *trial = start_in_fresh_namespace();
-    const char *pod = only_pod();
-    assert_int_equal(kill(kubelet(), SIGKILL), 0);
-    assert_contains(assert_retried(trial), pod);
-}
-
-static pid_t frozen;
-
-static int thaw(void **state)
-{
-    if (frozen)
-        kill(frozen, SIGCONT);
-    frozen = 0;
-    return end_trials(state);
-}
-
-/* A node that loses its power closes no connection. That must not pass for a command that ran out of time. */
-TEST(a_pod_whose_node_falls_silent_is_retried)
-{
-    enter_fresh_namespace("privileged");
-    struct trial *trial = start_lingering((struct trial_order){ .task = "limits: {command_time: 10s}," });
-    assert_int_equal(kill(frozen = kubelet(), SIGSTOP), 0);
-    AWAIT_CLUSTER(strncmp(tries_of(trial), "running", strlen("running")) != 0);
-    assert_int_equal(kill(frozen, SIGCONT), 0);
-    assert_retried(trial);
 }
 
 TEST(a_killed_runner_leaves_no_pod)
@@ -112,7 +56,8 @@ TEST(if_its_helpers_die_too_the_pod_ends_itself_and_the_next_run_sweeps_only_tha
     assert_int_equal(kill(dead->picket.pid, SIGKILL), 0);
     finish(dead);
     AWAIT_CLUSTER(access(test_format("/proc/%d/exe", proxy), F_OK) < 0 && !find_marked(dead->marker));
-    KUBECTL("wait", test_format("pod/%s", abandoned), "--for=jsonpath={.status.phase}=Failed", "--timeout=3m");
+    KUBECTL("wait", test_format("pod/%s", abandoned),
+            "--for=jsonpath={.status.containerStatuses[0].state.terminated.reason}", "--timeout=3m");
 
     const char *variable = test_format("PICKET_KUBE_NAMESPACE=%s", namespace);
     assert_status(process_run(&(struct launch){ .argv = WORDS(PICKET_PROGRAM, "doctor", "--sandbox=kubernetes"),
@@ -124,20 +69,13 @@ TEST(if_its_helpers_die_too_the_pod_ends_itself_and_the_next_run_sweeps_only_tha
     assert_string_equal(tries_of(alive), "scored|1.0");
 }
 
-/* With --node, it upsets the whole cluster, which must then be its own. */
-int main(int argc, char **argv)
+int main(void)
 {
-    const struct CMUnitTest of_pods[] = {
+    const struct CMUnitTest cases[] = {
         TRIAL_CASE(an_evicted_pod_is_retried),
         TRIAL_CASE(a_deleted_pod_is_retried),
         TRIAL_CASE(a_killed_runner_leaves_no_pod),
         TRIAL_CASE(if_its_helpers_die_too_the_pod_ends_itself_and_the_next_run_sweeps_only_that),
     };
-    const struct CMUnitTest of_the_node[] = {
-        TRIAL_CASE(a_pod_whose_kubelet_dies_is_retried),
-        cmocka_unit_test_teardown(a_pod_whose_node_falls_silent_is_retried, thaw),
-    };
-    if (argc > 1 && text_equal(argv[1], "--node"))
-        return cmocka_run_group_tests(of_the_node, NULL, NULL);
-    return cmocka_run_group_tests(of_pods, NULL, NULL);
+    return cmocka_run_group_tests(cases, NULL, NULL);
 }

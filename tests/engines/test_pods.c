@@ -81,13 +81,8 @@ static const char *routes_of(pid_t pid)
 TEST(the_network_is_closed_though_the_cluster_enforces_no_policy)
 {
     enter_fresh_namespace("privileged");
-    const char *lingerer = fresh_marker();
-    struct trial *trial = start_trial((struct trial_order){
-        .task = "user: root,",
-        .command = test_format("(exec -a %s sleep 600); : </dev/tcp/127.0.0.1/8080", lingerer),
-    });
-    trial->marker = lingerer;
-    AWAIT_CLUSTER(find_marked(lingerer));
+    struct trial *trial =
+        start_lingering((struct trial_order){ .task = "user: root,", .command = ": </dev/tcp/127.0.0.1/8080" });
     const char *pod = only_pod();
     assert_string_equal(KUBECTL("get", "networkpolicies", "--output=jsonpath={.items[*].spec.policyTypes}"),
                         "[\"Ingress\",\"Egress\"]");
@@ -100,7 +95,7 @@ TEST(the_network_is_closed_though_the_cluster_enforces_no_policy)
     const char *address = test_format("%s:8080/sh", field(pod, "{.status.podIP}"));
     assert_status(process_run(&(struct launch){ .argv = WORDS("curl", "--fail", "--head", address) }), 0);
 
-    const pid_t workload = find_marked(lingerer);
+    const pid_t workload = find_marked(trial->marker);
     assert_string_equal(interfaces_of(workload), "lo\n");
     assert_lacks(routes_of(workload), "eth");
     release(trial);
@@ -122,14 +117,14 @@ TEST(no_agent_runs_where_the_proof_fails)
 {
     enter_fresh_namespace("privileged");
     const char *variable = test_format("PICKET_KUBE_RUNTIME_CLASS=%s", runtime_class("one-port"));
-    assert_refused(start_trial((struct trial_order){ .variables = WORDS(variable), .command = "true" }), "cut off");
+    assert_refused(start_trial((struct trial_order){ .variables = WORDS(variable) }), "cut off");
 }
 
 TEST(a_namespace_with_pod_security_gets_a_refusal_that_says_so)
 {
     for (const char *const *standard = WORDS("baseline", "restricted"); *standard; standard++) {
         enter_fresh_namespace(*standard);
-        assert_refused(start_trial((struct trial_order){ .command = "true" }), "pod-security.kubernetes.io/enforce");
+        assert_refused(start_trial((struct trial_order){ 0 }), "pod-security.kubernetes.io/enforce");
     }
 }
 

@@ -37,11 +37,12 @@ function(engine_test name program)
     set_tests_properties(engines_${name} PROPERTIES TIMEOUT 900 FIXTURES_REQUIRED "cache;${test_NEEDS}")
 endfunction()
 
+file(GLOB conformance_programs CONFIGURE_DEPENDS conformance/test_*.c)
+list(TRANSFORM conformance_programs REPLACE ".*/test_(.*)\\.c$" "conformance_\\1")
+
 # hold_to_native(BACKEND [WITH SCRIPT]): what every back end must pass.
 function(hold_to_native backend)
-    file(GLOB parts CONFIGURE_DEPENDS conformance/test_*.c)
-    list(TRANSFORM parts REPLACE ".*/test_(.*)\\.c$" "conformance_\\1")
-    foreach(program parity ${parts})
+    foreach(program parity ${conformance_programs})
         engine_test(${backend}_${program} ${program} ON ${backend} ${ARGN})
     endforeach()
 endfunction()
@@ -66,3 +67,29 @@ engine_test(gvisor_debian engines_debian ON gvisor NEEDS debian)
 engine_test(microvm_debian engines_debian ON microvm WITH microvm NEEDS debian)
 
 engine_test(harbor engines_harbor WITH harbor)
+engine_test(slurm engines_slurm WITH slurm)
+
+# The Kubernetes tests share one cluster, which also ends if CTest is killed. They mostly wait for Pods, so each of
+# these runs its programs side by side.
+set(cluster ${CMAKE_CURRENT_BINARY_DIR}/cluster)
+set(with_cluster ${scripts}/with-kubernetes.sh)
+add_test(NAME engines_setup_kubernetes COMMAND env ${engine_variables} ${with_cluster} --up ${cluster})
+add_test(NAME engines_cleanup_kubernetes COMMAND ${with_cluster} --down ${cluster})
+set_tests_properties(engines_setup_kubernetes PROPERTIES FIXTURES_SETUP cluster SKIP_RETURN_CODE 77)
+set_tests_properties(engines_cleanup_kubernetes PROPERTIES FIXTURES_CLEANUP cluster)
+# An idle cluster still takes processor time, so all of this goes first.
+set_tests_properties(engines_setup_cache engines_setup_kubernetes engines_cleanup_kubernetes PROPERTIES COST 2000)
+
+# cluster_test(NAME CLUSTER PROGRAM...): with "" as CLUSTER, it starts one of its own.
+function(cluster_test name link)
+    list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>")
+    add_test(NAME engines_kubernetes_${name}
+             COMMAND env ${engine_variables} PICKET_TEST_SANDBOX=kubernetes PICKET_TEST_CLUSTER=${link}
+                     ${with_cluster} ${scripts}/side-by-side.sh ${ARGN})
+    set_tests_properties(engines_kubernetes_${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 COST 2000
+                                                               FIXTURES_REQUIRED "cache;cluster")
+endfunction()
+
+cluster_test(conformance ${cluster} parity ${conformance_programs})
+cluster_test(pods ${cluster} engines_pods engines_pod_access engines_pod_faults engines_indexed_job)
+cluster_test(lost_node "" engines_lost_node)

@@ -2,8 +2,8 @@
 # Runs a command beside a private Kubernetes of one node, which KUBECONFIG names, and leaves nothing of it behind.
 # The command shares the cluster's network, which leads nowhere else, and finds kubectl in its PATH.
 #
-# A cluster takes a while to start, so commands can share one: `--up LINK` starts it, each call whose PICKET_TEST_CLUSTER
-# is that LINK uses it, and it ends with `--down LINK` or with the process that asked for it.
+# A cluster takes a while to start, so commands can share one: `--up LINK` starts it, each call that has LINK in
+# PICKET_TEST_CLUSTER uses it, and it ends with `--down LINK` or with the process that asked for it.
 set -euo pipefail
 self=$(realpath "$0")
 here=${self%/*}
@@ -40,6 +40,14 @@ install_tools() {
     cp "$here/kubernetes/packages.txt" "$tools/installed.txt"
 }
 
+# Its dozens of processes would otherwise share the processors as if they were one.
+weigh_cluster() {
+    local cgroup
+    while read -r _ _ _ cgroup; do
+        [ ! -e "$cgroup/cpu.shares" ] || echo 8192 >"$cgroup/cpu.shares"
+    done <"$home/cgroups"
+}
+
 # In the cluster's network, until it is told to stop or the process $1 ends.
 keep() {
     echo $$ >"$home/keeper"
@@ -49,6 +57,7 @@ keep() {
     lay_network
     (
         enter_cgroups
+        weigh_cluster
         exec setpriv --pdeathsig KILL unshare --cgroup --mount --uts --ipc --pid --kill-child --mount-proc \
             env -i PATH="$home/bin:/usr/sbin:/usr/bin:/sbin:/bin" HOME="$home" "$self" --in-namespaces "$home"
     ) &
@@ -102,7 +111,8 @@ enter() {
     # So that each layer is sent to the node once, and many Pods fit on it.
     export PICKET_KUBE_IMAGE=local.test/busybox:1 PICKET_KUBE_NODE_CACHE=/var/lib/picket
     export PICKET_KUBE_CPU_REQUEST=0.01 PICKET_KUBE_MEMORY_REQUEST=32MiB
-    unset PICKET_KUBE_{CONTEXT,NAMESPACE,RUNTIME_CLASS,NODE_SELECTOR,PULL_SECRET} {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+    unset PICKET_KUBE_{CONTEXT,NAMESPACE,RUNTIME_CLASS,NODE_SELECTOR,PULL_SECRET}
+    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
     PATH=$home/bin:$PATH KUBECONFIG=$home/kubeconfig KUBECACHEDIR=$home/kubectl-cache PICKET_TEST_CLUSTER=$1 \
         PICKET_TEST_ENGINE=$home/kubeconfig nsenter --target "$keeper" --net "${@:2}"
 }

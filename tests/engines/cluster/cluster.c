@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { POLL_MS = 400, MOST_POLLS = 500, MOST_WORDS = 48 };
@@ -100,21 +101,22 @@ static void choose_step(void *context, const struct mock_view *request, struct m
     if (request->turns > 0)
         *out = (struct mock_step)MOCK_SUBMIT("done");
     else
-        *out = (struct mock_step)MOCK_BASH(trial->is_hurried ? "true" : trial->command);
+        *out = (struct mock_step)MOCK_BASH(trial->is_hurried ? trial->command : trial->lingering_command);
 }
 
-struct trial *start_trial(struct trial_order order)
+static struct trial *launch_trial(struct trial_order order, bool is_hurried)
 {
     assert_true(trial_count < COUNT_OF(trials));
     struct trial *trial = &trials[trial_count++];
-    *trial = (struct trial){ .marker = fresh_marker() };
-    trial->command = order.command ? order.command : test_format("(exec -a %s sleep 600)", trial->marker);
+    *trial = (struct trial){ .marker = fresh_marker(), .is_hurried = is_hurried };
+    trial->command = order.command ? order.command : "true";
+    trial->lingering_command = test_format("(exec -a %s sleep 600); %s", trial->marker, trial->command);
     trial->store = scratch_path(test_format("%s.db", trial->marker));
     trial->mock = mock_start_choosing(choose_step, trial);
-    const char *suite =
-        scratch_file(test_format("%s/suite.yaml", trial->marker),
-                     test_format("suite: pods\ntasks:\n  - {id: one, prompt: Go., %s score: {answer: done}}\n",
-                                 order.task ? order.task : ""));
+    const char *suite = scratch_file(test_format("%s/suite.yaml", trial->marker),
+                                     test_format("suite: pods\ndefaults: {limits: {command_time: 10m}}\ntasks:\n  - "
+                                                 "{id: one, prompt: Go., %s score: {answer: done}}\n",
+                                                 order.task ? order.task : ""));
 
     const char *argv[MOST_WORDS] = { "env", MOCK_ENVIRONMENT,
                                      test_format("PICKET_KUBE_NAMESPACE=%s", current_namespace) };
@@ -126,6 +128,11 @@ struct trial *start_trial(struct trial_order order)
     return trial;
 }
 
+struct trial *start_trial(struct trial_order order)
+{
+    return launch_trial(order, true);
+}
+
 static bool has_ended(const struct trial *trial)
 {
     return strstr(test_read_file(test_format("/proc/%d/stat", trial->picket.pid)), ") Z ") != NULL;
@@ -133,7 +140,7 @@ static bool has_ended(const struct trial *trial)
 
 struct trial *start_lingering(struct trial_order order)
 {
-    struct trial *trial = start_trial(order);
+    struct trial *trial = launch_trial(order, false);
     AWAIT_CLUSTER(find_marked(trial->marker) || has_ended(trial));
     if (has_ended(trial))
         FAIL("the run ended early:\n%s", finish(trial).err);
@@ -157,6 +164,22 @@ struct ended finish(struct trial *trial)
 const char *tries_of(const struct trial *trial)
 {
     return test_query(trial->store, "SELECT status, score FROM tries ORDER BY try");
+}
+
+const char *assert_retried(struct trial *trial)
+{
+    assert_status(finish(trial), 0);
+    assert_string_equal(tries_of(trial), "error|NULL\nscored|1.0");
+    assert_int_equal(mock_request_count(trial->mock), 3);
+    AWAIT_CLUSTER(!*pods("{.metadata.name}") && !find_marked(trial->marker));
+    return test_query(trial->store, "SELECT error FROM tries WHERE try = 1");
+}
+
+pid_t first_pid(const char *const *search)
+{
+    struct ended found = process_run(&(struct launch){ .argv = search });
+    assert_status(found, 0);
+    return (pid_t)strtol(found.out, NULL, 10);
 }
 
 int end_trials(void **state)

@@ -37,19 +37,19 @@ struct trial {
     struct process picket;
     struct mock *mock;
     const char *store;
-    const char *marker;     /* the name of the command's process, while it lingers */
-    const char *command;    /* in place of lingering */
+    const char *marker; /* the name of the command's process, while it lingers */
+    const char *command, *lingering_command;
     atomic_bool is_hurried; /* tries that begin from now on do not linger */
 };
 
 struct trial_order {
     const char *const *variables; /* or NULL */
     const char *task;             /* further fields of it, each followed by a comma; or NULL */
-    const char *command;          /* default: one that lingers */
+    const char *command;          /* what it runs after it has lingered; or NULL */
     const char *const *options;   /* or NULL */
 };
 
-/* They last until the case ends. The second returns once the command lingers. */
+/* They last until the case ends. With the second, the first try lingers in its command, and is doing so on return. */
 struct trial *start_trial(struct trial_order order);
 struct trial *start_lingering(struct trial_order order);
 /* Ends the command that lingers, so that the try goes on. */
@@ -57,6 +57,12 @@ void release(struct trial *trial);
 struct ended finish(struct trial *trial);
 /* "STATUS|SCORE" for each. */
 const char *tries_of(const struct trial *trial);
+/* Finishes it, checks that a second try was scored and that the model saw nothing of the first one's end, and returns
+ * that one's error. */
+const char *assert_retried(struct trial *trial);
+
+/* The first that a command such as pgrep prints. */
+pid_t first_pid(const char *const *search);
 
 #define TRIAL_CASE(name) cmocka_unit_test_teardown(name, end_trials)
 int end_trials(void **state);

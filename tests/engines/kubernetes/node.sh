@@ -47,6 +47,7 @@ start_api() {
         --tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv --authorization-mode RBAC \
         --service-account-key-file accounts.key --service-account-signing-key-file accounts.key \
         --service-account-issuer cluster.test --service-cluster-ip-range "$service_range" --allow-privileged \
+        --enable-priority-and-fairness=false \
         --kubelet-preferred-address-types InternalIP --kubelet-certificate-authority tls.crt \
         --kubelet-client-certificate tls.crt --kubelet-client-key tls.key >log/api 2>&1 &
 }
@@ -56,7 +57,9 @@ start_runtime() {
     docker-registry serve registry.yaml >log/registry 2>&1 &
     containerd --config containerd.toml >log/containerd 2>&1 &
     await test -S containerd.sock
-    for image in images/*.image; do ctr --address "$home/containerd.sock" --namespace k8s.io images import "$image"; done
+    for image in images/*.image; do
+        ctr --address "$home/containerd.sock" --namespace k8s.io images import "$image"
+    done
 }
 
 start_controllers() {
@@ -80,6 +83,7 @@ run_node() {
     [ $$ = 1 ] || { echo "${0##*/}: --in-namespaces is for its own use" >&2 && exit 2; }
     cd "$home" || exit
     trap 'touch failed' EXIT
+    export GOGC=400 # more memory for less work
     furnish_node
     start_api
     start_runtime

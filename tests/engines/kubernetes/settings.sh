@@ -78,7 +78,8 @@ END
 write_runtime_settings() {
     cat >"$home/containerd.toml" <<END
 version = 2
-root = "$home/containerd"
+root = "/run/containerd-root" # in memory, which spares each Pod its waits for the disk
+debug.level = "warn"
 grpc.address = "$home/containerd.sock"
 disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
 [plugins."io.containerd.grpc.v1.cri"]
@@ -125,6 +126,8 @@ tlsPrivateKeyFile: $home/tls.key
 authentication: {x509: {clientCAFile: $home/tls.crt}}
 authorization: {mode: AlwaysAllow}
 volumePluginDir: $home/volume-plugins
+eventRecordQPS: 1 # they would be most of the API's work
+eventBurst: 1
 imageGCHighThresholdPercent: 100 # an imported image could not be pulled again
 evictionHard: {memory.available: 100Mi}
 END
