@@ -155,6 +155,7 @@ enum exit_status finish_batch(struct batch *batch, const struct ending *ending, 
     struct progress *progress = progress_start(counts, PROGRESS_EVERY_TRIAL);
     bool ran = batch_run(batch, progress_observer(progress), &err) == 0;
     progress_stop(progress);
+    plan_drop_trials(&batch->plan); /* so that the summary's memory does not come on top of theirs */
     struct counts final = { 0 };
     enum exit_status status =
         ran ? conclude(batch->plan.store_path, batch->run_name, ending, &final) : complain_of(&err);

@@ -163,6 +163,13 @@ struct planned_trial plan_trial(const struct plan *plan, size_t index)
     };
 }
 
+void plan_drop_trials(struct plan *plan)
+{
+    free(MOVE(plan->trials));
+    free(MOVE(plan->pasts));
+    plan->trial_count = 0;
+}
+
 void plan_drop(struct plan *plan)
 {
     sandbox_host_close(plan->host);
@@ -194,8 +201,7 @@ void plan_drop(struct plan *plan)
     budget_free(plan->budget);
     buffer_drop(&plan->agent_name);
     arena_drop(&plan->arena);
-    free(plan->trials);
-    free(plan->pasts);
+    plan_drop_trials(plan);
     free(plan->models);
     free(plan->tasks);
     free(plan->suites);

@@ -164,6 +164,7 @@ int plan_sandboxes(struct plan *plan, const char *backend, const char *store_pat
  * caller frees `*name`. */
 int plan_record(struct plan *plan, struct store *store, struct run_record run, size_t jobs, char **name,
                 struct error *err);
+void plan_drop_trials(struct plan *plan);
 void plan_drop(struct plan *plan);
 
 static inline enum image_shell planned_shell(const struct planned_task *planned)
