@@ -91,5 +91,6 @@ function(cluster_test name link)
 endfunction()
 
 cluster_test(conformance ${cluster} parity ${conformance_programs})
-cluster_test(pods ${cluster} engines_pods engines_pod_access engines_pod_faults engines_indexed_job)
+cluster_test(pods ${cluster} engines_pods engines_pod_access engines_pod_faults engines_pod_cache
+             engines_pod_relays engines_indexed_job)
 cluster_test(lost_node "" engines_lost_node)

@@ -11,7 +11,7 @@
 
 /* For the tenant and the warden, which are outside the task's own limits. */
 enum { SPARE_MEMORY = 256 << 20, SPARE_CPU = 1000 };
-enum { PIECE_SIZE = 256 << 10, EXEC_TRIES = 5, MOST_WORDS_MS = 3600 * 1000 };
+enum { PIECE_SIZE = 256 << 10, MOST_WORDS_MS = 3600 * 1000 };
 
 #define TENANT_PATH POD_VOLUME "/" TENANT_NAME
 
@@ -44,38 +44,29 @@ static struct pod_shape shape_of(const struct voyage *voyage)
     return shape;
 }
 
-static int open_exec(struct kube_box *box, const char *container, const char *const *argv, struct error *err)
-{
-    const struct exec_target target = { box->pod.name, container, argv };
-    for (unsigned tries = 1;; tries++) {
-        const int status = exec_open(&box->pod.cluster->proxy, &target, &box->exec, err);
-        if (status != -EAGAIN || tries == EXEC_TRIES || rest_back_off(tries, 0, err) < 0)
-            return status < 0 ? error_wrap(err, "exec") : 0;
-    }
-}
-
 /* `head` may read ahead, so nothing more is sent until the tenant has spoken. */
 static int install_tenant(struct kube_box *box, const char *container, const char *task, struct error *err)
 {
     scoped(heap) char *script =
         must_format("head -c %zu >" TENANT_PATH " && chmod 555 " TENANT_PATH " && exec " TENANT_PATH " %s",
                     resident_program_size, task);
-    if (pod_await(&box->pod, container, err) < 0 ||
-        open_exec(box, container, (const char *[]){ "sh", "-c", script, NULL }, err) < 0)
+    if (pod_exec(&box->pod, container, (const char *[]){ "sh", "-c", script, NULL }, &box->exec, err) < 0)
         return error_status(err);
     return exec_send(box->exec, resident_program_bytes(), err);
 }
 
-static int reach_tenant(const struct voyage *voyage, struct error *err)
+static int reach_tenant(struct kube_box *box, const struct pod_shape *shape, struct error *err)
 {
-    struct kube_box *box = voyage->box;
-    if (!voyage->pulls)
+    if (pod_await(&box->pod, shape->pulled ? PLANTER_CONTAINER : CARRIER_CONTAINER, err) < 0 ||
+        pod_check_admitted(box->pod.state, &box->pod.cluster->settings, shape, err) < 0)
+        return error_status(err);
+    if (!shape->pulled)
         return install_tenant(box, CARRIER_CONTAINER, TENANT_SERVE, err);
     if (install_tenant(box, PLANTER_CONTAINER, TENANT_PLANT, err) < 0 ||
         pod_await(&box->pod, CARRIER_CONTAINER, err) < 0)
         return error_status(err);
     exec_close(MOVE(box->exec));
-    return open_exec(box, CARRIER_CONTAINER, (const char *[]){ TENANT_PATH, TENANT_SERVE, NULL }, err);
+    return pod_exec(&box->pod, CARRIER_CONTAINER, (const char *[]){ TENANT_PATH, TENANT_SERVE, NULL }, &box->exec, err);
 }
 
 static int take_greeting(const struct voyage *voyage, struct error *err)
@@ -214,7 +205,7 @@ static int sail(const struct voyage *voyage, struct error *err)
     const struct pod_shape shape = shape_of(voyage);
     if (pod_create(&voyage->engine->cluster, &shape, &box->pod, err) < 0)
         return error_wrap(err, "create a Pod");
-    if (reach_tenant(voyage, err) == 0 && take_greeting(voyage, err) == 0 && send_orders(voyage, err) == 0 &&
+    if (reach_tenant(box, &shape, err) == 0 && take_greeting(voyage, err) == 0 && send_orders(voyage, err) == 0 &&
         deliver_layers(voyage, err) == 0)
         return 0;
     const bool needs_a_cause =

@@ -1,6 +1,7 @@
 /* A run's Pods: making them, waiting for them, and seeing that none is left. Threads share it. */
 #pragma once
 
+#include "sandboxes/backends/kubernetes/exec.h"
 #include "sandboxes/backends/kubernetes/rest.h"
 #include "sandboxes/images/image.h"
 
@@ -9,6 +10,7 @@
 #define CARRIER_CONTAINER "carrier"
 #define PLANTER_CONTAINER "planter"
 #define IMAGE_CONTAINER "image"
+#define POD_VOLUME_NAME "picket"
 #define POLICY_NAME "picket-deny-all"
 
 struct pod;
@@ -44,6 +46,11 @@ struct pod_shape {
 
 NEVER_NULL json_t *pod_manifest(const struct cluster *cluster, const char *name, const struct pod_shape *shape);
 NEVER_NULL json_t *policy_manifest(void);
+/* Fails if the cluster has made it weaker than that: with -ENOMEDIUM if only a pulled image would suffer. */
+int pod_check_admitted(const json_t *state, const struct kube_settings *settings, const struct pod_shape *shape,
+                       struct error *err);
+/* The carrier's, on "cpu" or "memory", as the cluster writes it; or NULL. */
+const char *pod_limit(const json_t *state, const char *resource);
 
 struct pod {
     struct cluster *cluster;
@@ -58,6 +65,8 @@ struct pod {
 int pod_create(struct cluster *cluster, const struct pod_shape *shape, struct pod *pod, struct error *err);
 /* Waits until that container runs. Fails as pod_judge does. */
 int pod_await(struct pod *pod, const char *container, struct error *err);
+/* Tries again while the API cannot reach its node, as when that is new, and the container still runs. */
+int pod_exec(struct pod *pod, const char *container, const char *const *argv, struct exec **out, struct error *err);
 /* Appends what the cluster knows of why it is gone or has failed. */
 void pod_explain(struct pod *pod, struct buffer *out);
 void pod_remove(struct pod *pod);

@@ -43,11 +43,12 @@ static int try_first_pod(struct kube_engine *engine, struct error *err)
         return status;
     engine->first = box.greeting;
     engine->first_ids = box.ids;
-    const json_t *limits = json_at(json_array_get(json_at(box.pod.state, "spec.containers"), 0), "resources.limits");
-    struct buffer cpus = { 0 };
-    api_quote(&cpus, json_get_span(limits, "cpu"));
-    engine->imposed_cpus = json_get_string(limits, "cpu") ? buffer_release(&cpus) : NULL;
-    buffer_drop(&cpus);
+    const char *cpus = pod_limit(box.pod.state, "cpu");
+    if (cpus) {
+        struct buffer quoted = { 0 };
+        api_quote(&quoted, span_of(cpus));
+        engine->imposed_cpus = buffer_release(&quoted);
+    }
     return 0;
 }
 

@@ -4,11 +4,13 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "base/units.h"
 #include "sandboxes/backends/kubernetes/rest.h"
 #include "sandboxes/backends/kubernetes/websocket.h"
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -25,6 +27,8 @@ enum { PATIENCE_MS = 180000, EXIT_PATIENCE_MS = 3000, REFUSAL_PATIENCE_MS = 1000
 struct exec {
     int remote, near_end, far_end; /* the thread has the first and the last */
     bool can_end_input, input_has_ended;
+    int silence_ms;
+    atomic_bool fell_silent;
     struct buffer outgoing;
     pthread_t thread;
     pthread_mutex_t lock; /* over what the unframer keeps of errors and status */
@@ -101,12 +105,14 @@ static struct pollfd awaited_of(int fd, bool reads, bool writes)
                             .events = (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0)) };
 }
 
-/* Nothing more is read in a direction until what waits has been sent. */
+/* Nothing more is read in a direction until what waits has been sent. A node that is lost closes no connection, so only
+ * its silence shows it. */
 static void *carry(void *argument)
 {
     struct exec *exec = argument;
     struct unframer *unframer = &exec->unframer;
     char piece[PIECE_SIZE];
+    int64_t heard_at = clock_ms();
     while (!unframer->is_closed || unframer->output.length > 0) {
         if (exec->outgoing.length == 0 && unframer->answers.length > 0) {
             buffer_append(&exec->outgoing, unframer->answers.data, unframer->answers.length);
@@ -116,11 +122,20 @@ static void *carry(void *argument)
         const bool takes_output = unframer->output.length == 0;
         struct pollfd awaited[] = { awaited_of(exec->far_end, takes_input, !takes_output),
                                     awaited_of(exec->remote, takes_output, exec->outgoing.length > 0) };
-        poll(awaited, COUNT_OF(awaited), -1);
+        const bool is_due = takes_output && unframer->has_pulse;
+        const int64_t deadline = heard_at + exec->silence_ms;
+        const bool is_last_look = is_due && clock_ms() >= deadline;
+        if (poll(awaited, COUNT_OF(awaited), is_due ? clock_timeout_until(deadline) : -1) < 0)
+            continue;
+        const uint64_t taken = unframer->message_bytes;
         if (takes_input && awaited[0].revents)
             take_input(exec, piece);
         if (takes_output && awaited[1].revents)
             take_output(exec, piece);
+        if (!takes_output || unframer->message_bytes != taken)
+            heard_at = clock_ms();
+        else if (is_last_look && !(awaited[1].revents & POLLIN))
+            exec->fell_silent = unframer->is_closed = true;
         deliver(exec->remote, &exec->outgoing);
         deliver(exec->far_end, &unframer->output);
     }
@@ -214,6 +229,7 @@ int exec_open(const struct proxy *proxy, const struct exec_target *target, struc
     *exec = (struct exec){ .remote = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
                            .near_end = -1,
                            .far_end = -1,
+                           .silence_ms = target->silence_ms,
                            .lock = PTHREAD_MUTEX_INITIALIZER };
     if (exec->remote < 0)
         error_describe_errno(err, "connect to a Pod");
@@ -263,6 +279,10 @@ int exec_receive(struct exec *exec, void *out, size_t length, struct error *err)
 
 void exec_last_words(struct exec *exec, struct buffer *out)
 {
+    if (exec->fell_silent) {
+        buffer_printf(out, "nothing came from its node for %s", units_duration(exec->silence_ms / 1000.0).text);
+        return;
+    }
     scoped(json) json_t *status = NULL;
     struct error ignored;
     pthread_mutex_lock(&exec->lock);

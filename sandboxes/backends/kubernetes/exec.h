@@ -8,6 +8,7 @@ struct exec;
 struct exec_target {
     const char *pod, *container;
     const char *const *argv; /* ends with NULL */
+    int silence_ms;          /* once it has sent a pulse, the stream ends if nothing comes for so long */
 };
 
 /* Fails as rest_refusal does. */

@@ -4,8 +4,8 @@
 #include "sandboxes/backends/kubernetes/resident/tenant.h"
 #include "sandboxes/images/documents.h"
 
-/* As for a container engine's carrier. They count for nothing within the sandbox's user namespace. */
-static const char *const carrier_capabilities[] = { "SYS_ADMIN", "SETUID", "SETGID", "SETFCAP", "DAC_OVERRIDE" };
+/* To mount, and to map the sandbox's ids. They count for nothing within its user namespace. */
+static const char *const carrier_capabilities[] = { "SYS_ADMIN", "SETUID", "SETGID" };
 static const char *const reader_capabilities[] = { "DAC_OVERRIDE" };
 
 enum { HELPER_MEMORY = 128 << 20, HELPER_CPU = 10 };
@@ -40,7 +40,7 @@ static json_t *container(const char *name, const char *image, json_t *command, c
     return must_have(json_pack("{ss ss ss so ss so s[{ss ss}] s{so so}}", "name", name, "image", image,
                                "imagePullPolicy", "IfNotPresent", "command", command, "terminationMessagePolicy",
                                "FallbackToLogsOnError", "securityContext", security_context, "volumeMounts", "name",
-                               "picket", "mountPath", volume_path, "resources", "requests",
+                               POD_VOLUME_NAME, "mountPath", volume_path, "resources", "requests",
                                amounts(HELPER_MEMORY / 8, HELPER_CPU, 0), "limits", amounts(HELPER_MEMORY, 0, 0)));
 }
 
@@ -89,6 +89,19 @@ static void add_operators_wishes(json_t *spec, const struct kube_settings *setti
                                         "type", "DirectoryOrCreate"));
 }
 
+/* The owner's name does not fit in a label. The rest asks autoscalers not to evict it, and meshes to add no sidecar,
+ * which the NetworkPolicy would keep from ever being ready. */
+static json_t *metadata(const struct cluster *cluster, const char *name)
+{
+    json_t *labels =
+        json_pack("{ss ss ss# ss}", "app.kubernetes.io/managed-by", "picket", RUN_LABEL, cluster->run, OWNER_LABEL,
+                  digest_of(span_of(cluster->owner)).hex, 16, "sidecar.istio.io/inject", "false");
+    json_t *annotations =
+        json_pack("{ss ss ss ss}", OWNER_LABEL, cluster->owner, "cluster-autoscaler.kubernetes.io/safe-to-evict",
+                  "false", "karpenter.sh/do-not-disrupt", "true", "linkerd.io/inject", "disabled");
+    return json_pack("{ss so so}", "name", name, "labels", labels, "annotations", annotations);
+}
+
 json_t *pod_manifest(const struct cluster *cluster, const char *name, const struct pod_shape *shape)
 {
     const struct kube_settings *settings = &cluster->settings;
@@ -96,7 +109,7 @@ json_t *pod_manifest(const struct cluster *cluster, const char *name, const stru
         "{ss sb sb si sI s{ss ss} s[{ss s{}}] s[o]}", "restartPolicy", "Never", "automountServiceAccountToken", 0,
         "enableServiceLinks", 0, "terminationGracePeriodSeconds", 1, "activeDeadlineSeconds",
         (json_int_t)(settings->deadline_ms / 1000), "nodeSelector", "kubernetes.io/os", "linux", "kubernetes.io/arch",
-        IMAGE_ARCHITECTURE, "volumes", "name", "picket", "emptyDir", "containers", carrier(settings, shape)));
+        IMAGE_ARCHITECTURE, "volumes", "name", POD_VOLUME_NAME, "emptyDir", "containers", carrier(settings, shape)));
     add_operators_wishes(spec, settings);
     if (shape->pulled) { /* containers start in order, so the carrier's wait does not include the pull */
         json_array_insert_new(json_object_get(spec, "containers"), 0, image_reader(name, shape));
@@ -104,11 +117,7 @@ json_t *pod_manifest(const struct cluster *cluster, const char *name, const stru
                             json_pack("[o]", container(PLANTER_CONTAINER, settings->image, first_command(), POD_VOLUME,
                                                        security(NULL, 0, "RuntimeDefault"))));
     }
-    /* The owner's name does not fit in a label. */
-    return must_have(json_pack("{ss ss s{ss s{ss ss ss#} s{ss ss}} so}", "apiVersion", "v1", "kind", "Pod", "metadata",
-                               "name", name, "labels", "app.kubernetes.io/managed-by", "picket", RUN_LABEL,
-                               cluster->run, OWNER_LABEL, digest_of(span_of(cluster->owner)).hex, 16, "annotations",
-                               OWNER_LABEL, cluster->owner, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",
+    return must_have(json_pack("{ss ss so so}", "apiVersion", "v1", "kind", "Pod", "metadata", metadata(cluster, name),
                                "spec", spec));
 }
 

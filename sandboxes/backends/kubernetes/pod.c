@@ -2,11 +2,13 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "sandboxes/backends/kubernetes/cluster.h"
+#include "sandboxes/backends/kubernetes/resident/tenant.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { WATCH_S = 5, WATCH_SLACK_MS = 30000, LINE_LIMIT = 4 << 20, QUIET_MS = 4000, TELL_EVERY_MS = 60000 };
+enum { NODE_SILENCE_MS = 6 * POD_PULSE_S * 1000 };
 
 static void set_waiting(struct pod *pod, bool is_waiting)
 {
@@ -66,7 +68,7 @@ int pod_create(struct cluster *cluster, const struct pod_shape *shape, struct po
                                     .must_finish = true };
     for (unsigned tries = 0; !interrupt_requested(); tries++) {
         const int status = rest_call(&cluster->proxy, call, err, PODS_PATH, cluster->proxy.namespace);
-        pod->may_exist = status != -EDQUOT && status != -EPERM && status != -EACCES;
+        pod->may_exist = status != -EDQUOT && status != -EPERM && status != -EACCES && status != -EKEYEXPIRED;
         if (status != -EDQUOT)
             return status == -EEXIST ? 0 : status; /* an earlier try, whose answer was lost, made it */
         if (bear_wait(pod, true, err) < 0 || rest_back_off(tries, 0, err) < 0)
@@ -117,9 +119,13 @@ static int take_lines(struct http_stream *stream, struct span bytes, struct erro
 static int look_up(struct pod *pod, int64_t patience_ms, struct error *err)
 {
     const struct proxy *proxy = &pod->cluster->proxy;
-    json_decref(MOVE(pod->state));
-    return rest_call(proxy, (struct rest_call){ API_GET, .reply = &pod->state, .patience_ms = patience_ms }, err,
-                     PODS_PATH "/%s", proxy->namespace, pod->name);
+    json_t *state = NULL;
+    if (rest_call(proxy, (struct rest_call){ API_GET, .reply = &state, .patience_ms = patience_ms }, err,
+                  PODS_PATH "/%s", proxy->namespace, pod->name) < 0)
+        return error_status(err);
+    json_decref(pod->state);
+    pod->state = state;
+    return 0;
 }
 
 /* A watch starts with the Pod's state. Where none comes, a plain request shows why. */
@@ -157,6 +163,21 @@ int pod_await(struct pod *pod, const char *container, struct error *err)
     if (verdict > 0)
         set_waiting(pod, false);
     return verdict < 0 ? verdict : 0;
+}
+
+int pod_exec(struct pod *pod, const char *container, const char *const *argv, struct exec **out, struct error *err)
+{
+    const struct exec_target target = { pod->name, container, argv, NODE_SILENCE_MS };
+    const int64_t deadline = clock_ms() + pod->cluster->settings.patience_ms;
+    for (unsigned tries = 0;; tries++) {
+        const int status = exec_open(&pod->cluster->proxy, &target, out, err);
+        if (!rest_may_pass(status, tries) || clock_ms() >= deadline)
+            return status < 0 ? error_wrap(err, "exec") : 0;
+        struct error why;
+        if (look_up(pod, 0, &why) == -ENOENT || pod_judge(pod->state, container, &why) < 0 ||
+            rest_back_off(tries, 0, err) < 0)
+            return error_wrap(err, "exec");
+    }
 }
 
 void pod_explain(struct pod *pod, struct buffer *out)

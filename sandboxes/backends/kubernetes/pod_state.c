@@ -5,25 +5,17 @@
 #include <string.h>
 #include <time.h>
 
-static const json_t *find_in(const json_t *list, const char *key, const char *value)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal(json_get_string(json_array_get(list, i), key), value))
-            return json_array_get(list, i);
-    return NULL;
-}
-
 static const json_t *container_state(const json_t *state, const char *name)
 {
     const char *list =
         text_equal(name, PLANTER_CONTAINER) ? "status.initContainerStatuses" : "status.containerStatuses";
-    return json_object_get(find_in(json_at(state, list), "name", name), "state");
+    return json_object_get(json_find(json_at(state, list), "name", name), "state");
 }
 
 /* NULL unless it has that status. */
 static const json_t *condition(const json_t *state, const char *type, const char *status)
 {
-    const json_t *found = find_in(json_at(state, "status.conditions"), "type", type);
+    const json_t *found = json_find(json_at(state, "status.conditions"), "type", type);
     return text_equal(json_get_string(found, "status"), status) ? found : NULL;
 }
 
@@ -37,10 +29,12 @@ static void put_reason(struct buffer *out, const char *opening, const json_t *ho
     buffer_putc(out, ')');
 }
 
+/* A sidecar that the cluster added keeps the Pod in the phase Running. */
 static bool has_ended(const json_t *state)
 {
     const char *phase = json_text_at(state, "status.phase");
-    return text_equal(phase, "Failed") || text_equal(phase, "Succeeded");
+    return text_equal(phase, "Failed") || text_equal(phase, "Succeeded") ||
+           json_object_get(container_state(state, CARRIER_CONTAINER), "terminated");
 }
 
 void pod_tell_end(const json_t *state, struct buffer *out)
@@ -58,7 +52,7 @@ void pod_tell_end(const json_t *state, struct buffer *out)
     else if (has_ended(state))
         buffer_puts(out, "it ended before picket could use it");
     else if (container_state(state, CARRIER_CONTAINER) && !condition(state, "Ready", "True") &&
-             condition(state, "ContainersReady", "True"))
+             condition(state, "ContainersReady", "True") && !json_at(state, "spec.readinessGates"))
         buffer_puts(out, "its node is not ready");
 }
 

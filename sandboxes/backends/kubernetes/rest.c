@@ -16,6 +16,14 @@ json_t *json_at(const json_t *object, const char *path)
     return path[length] && member ? json_at(member, path + length + 1) : member;
 }
 
+const json_t *json_find(const json_t *list, const char *key, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (text_equal(json_get_string(json_array_get(list, i), key), value))
+            return json_array_get(list, i);
+    return NULL;
+}
+
 static int code_of(int status, const json_t *reply, const char *message)
 {
     if (status == HTTP_NOT_FOUND)
@@ -24,7 +32,9 @@ static int code_of(int status, const json_t *reply, const char *message)
         return text_equal(json_get_string(reply, "reason"), "AlreadyExists") ? EEXIST : EAGAIN;
     if (status == HTTP_FORBIDDEN && (strstr(message, "exceeded quota") || strstr(message, "status unknown for quota")))
         return EDQUOT;
-    if (status == HTTP_FORBIDDEN || status == HTTP_UNAUTHORIZED)
+    if (status == HTTP_UNAUTHORIZED)
+        return EKEYEXPIRED;
+    if (status == HTTP_FORBIDDEN)
         return strstr(message, "violates PodSecurity") ? EPERM : EACCES;
     return status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_FAULT ? EAGAIN : EIO;
 }
@@ -38,6 +48,13 @@ int rest_refusal(int status, struct span body, struct error *err)
     api_quote(&words, message.length > 0 ? message : body);
     return error_set(err, code_of(status, reply, buffer_text(&words)), "%s \"%s\" (HTTP %d)",
                      message.length > 0 ? "the cluster said" : KUBECTL " said", buffer_text(&words), status);
+}
+
+/* A refusal of its token makes kubectl fetch a new one, but only for later requests. */
+bool rest_may_pass(int status, unsigned tries)
+{
+    enum { LOGIN_RETRIES = 2 };
+    return status == -EAGAIN || (status == -EKEYEXPIRED && tries < LOGIN_RETRIES);
 }
 
 int rest_back_off(unsigned tries, int64_t least_ms, struct error *err)
@@ -107,7 +124,7 @@ int rest_call(const struct proxy *proxy, struct rest_call call, struct error *er
     for (unsigned tries = 0;; tries++) {
         int64_t retry_after = 0;
         const int status = try_once(proxy, &call, url.data, &retry_after, err);
-        if (status != -EAGAIN || !call.patience_ms || clock_ms() + retry_after >= deadline)
+        if (!rest_may_pass(status, tries) || !call.patience_ms || clock_ms() + retry_after >= deadline)
             return status;
         if (rest_back_off(tries, retry_after, err) < 0)
             return error_status(err);

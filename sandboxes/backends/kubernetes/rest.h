@@ -20,12 +20,17 @@ struct rest_call {
 PRINTF_LIKE(4)
 int rest_call(const struct proxy *proxy, struct rest_call call, struct error *err, const char *path, ...);
 /* In the cluster's own words: -ENOENT for 404, -EEXIST for a name that is taken, -EDQUOT for a quota that is used up,
- * -EPERM for Pod Security, -EACCES for any other denial, -EAGAIN for what may pass, and otherwise -EIO. */
+ * -EKEYEXPIRED for a login that is refused, -EPERM for Pod Security, -EACCES for any other denial, -EAGAIN for what may
+ * pass, and otherwise -EIO. */
 int rest_refusal(int status, struct span body, struct error *err);
+/* Is that failure worth another try, after so many earlier ones? */
+bool rest_may_pass(int status, unsigned tries);
 /* Sleeps for longer with each try, and by chance, so that many trials do not come back at once. */
 int rest_back_off(unsigned tries, int64_t least_ms, struct error *err);
 /* The member at the end of a path such as "status.phase", or NULL. */
 json_t *json_at(const json_t *object, const char *path);
+/* The first object in the list whose `key` is that text, or NULL. */
+const json_t *json_find(const json_t *list, const char *key, const char *value);
 
 static inline const char *json_text_at(const json_t *object, const char *path)
 {

@@ -55,22 +55,31 @@ static void take_header_byte(struct unframer *unframer, unsigned char byte)
         end_frame(unframer);
 }
 
+static void take_words(struct unframer *unframer, struct buffer *words, struct span bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        if (!bytes.data[i])
+            unframer->has_pulse = true;
+        else if (words->length < EXEC_WORDS_LIMIT)
+            buffer_putc(words, bytes.data[i]);
+    }
+}
+
 static void take_payload(struct unframer *unframer, struct span bytes)
 {
     if (unframer->opcode >= CLOSE) {
         buffer_append(&unframer->control, bytes.data, bytes.length);
         return;
     }
+    unframer->message_bytes += bytes.length;
     if (unframer->channel < 0) {
         unframer->channel = (unsigned char)*bytes.data;
         bytes = (struct span){ bytes.data + 1, bytes.length - 1 };
     }
-    struct buffer *words = unframer->channel == EXEC_ERRORS ? &unframer->errors : &unframer->status;
-    const size_t room = EXEC_WORDS_LIMIT - words->length;
     if (unframer->channel == EXEC_OUTPUT)
         buffer_append(&unframer->output, bytes.data, bytes.length);
     else if (unframer->channel == EXEC_ERRORS || unframer->channel == EXEC_STATUS)
-        buffer_append(words, bytes.data, bytes.length < room ? bytes.length : room);
+        take_words(unframer, unframer->channel == EXEC_ERRORS ? &unframer->errors : &unframer->status, bytes);
 }
 
 void unframer_take(struct unframer *unframer, struct span bytes)

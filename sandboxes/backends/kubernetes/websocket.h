@@ -18,6 +18,8 @@ struct unframer {
     struct buffer answers;        /* to pings, as frames */
     struct buffer errors, status; /* the first EXEC_WORDS_LIMIT bytes of each */
     bool is_closed;               /* by the server, or for a frame that is not sound */
+    bool has_pulse;               /* a zero byte has come among the errors, which is none of them */
+    uint64_t message_bytes;       /* pings do not count: they may come from the API server alone */
 
     unsigned char header[10];
     size_t header_length;

@@ -3,7 +3,7 @@
 #include "sandboxes/backends/container/owner.h"
 #include "sandboxes/backends/kubernetes/cluster.h"
 #include "sandboxes/backends/kubernetes/websocket.h"
-#include "tests/support/test.h"
+#include "tests/support/program.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -62,8 +62,9 @@ static int read_with(const char *name, const char *value, struct kube_settings *
 TEST(a_bad_setting_is_named)
 {
     static const char *const bad[][2] = {
-        { "NAMESPACE", "a/../b" }, { "NODE_SELECTOR", "a=b,c" }, { "TOLERATIONS", "a:Never" }, { "PATIENCE", "10" },
-        { "DEADLINE", "1ms" },     { "CPU_REQUEST", "100m" },    { "NODE_CACHE", "cache" },    { "STREAM", "yes" },
+        { "NAMESPACE", "a/../b" }, { "NODE_SELECTOR", "a=b,c" }, { "TOLERATIONS", "a:Never" },
+        { "PATIENCE", "10" },      { "DEADLINE", "1ms" },        { "CPU_REQUEST", "100m" },
+        { "NODE_CACHE", "cache" }, { "STREAM", "yes" },          { "MEMORY_REQUEST", "0MiB" },
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         struct error err;
@@ -101,6 +102,9 @@ TEST(a_pod_asks_for_no_more_than_it_needs)
     scoped(json) json_t *tolerations = parsed("[{'key': 'a', 'operator': 'Equal', 'value': 'b', 'effect': 'NoExecute'},"
                                               " {'key': 'c', 'operator': 'Exists'}]");
     assert_true(json_equal(json_at(pod, "spec.tolerations"), tolerations));
+    const json_t *carrier = json_find(json_at(pod, "spec.containers"), "name", CARRIER_CONTAINER);
+    scoped(json) json_t *rights = parsed("{'drop': ['ALL'], 'add': ['SYS_ADMIN', 'SETUID', 'SETGID']}");
+    assert_true(json_equal(json_at(carrier, "securityContext.capabilities"), rights));
     const json_t *untrusted = json_array_get(json_at(pod, "spec.containers"), 0);
     scoped(json) json_t *capabilities = parsed("{'drop': ['ALL'], 'add': ['DAC_OVERRIDE']}");
     assert_true(json_equal(json_at(untrusted, "securityContext.capabilities"), capabilities));
@@ -142,6 +146,55 @@ TEST(a_pods_state_is_a_start_a_wait_or_a_failure)
     }
 }
 
+TEST(a_readiness_gate_is_no_lost_node)
+{
+    struct error err;
+    scoped(json) json_t *pod =
+        parsed("{'spec': {'readinessGates': [{}]}, 'status': {'conditions': [{'type': 'Ready', 'status': 'False'},"
+               " {'type': 'ContainersReady', 'status': 'True'}], " CONTAINER("carrier", "'running': {}") "}}");
+    assert_int_equal(pod_judge(pod, CARRIER_CONTAINER, &err), 1);
+}
+
+#define LIMITS(limits) "'containers': [{'name': 'sidecar'}, {'name': 'carrier', 'resources': {'limits': {" limits "}}}]"
+#define READER(image, mounts) "'containers': [{'name': 'image', 'image': '" image "', 'volumeMounts': [" mounts "]}]"
+
+TEST(a_pod_that_the_cluster_has_weakened_is_not_used)
+{
+    static const struct {
+        const char *changes;
+        int status;
+        const char *words;
+    } cases[] = {
+        { "", 0, "" },
+        { "'hostPID': true", -EIO, "hostPID" },
+        { "'shareProcessNamespace': true", -EIO, "shareProcessNamespace" },
+        { "'runtimeClassName': null", -EIO, "RuntimeClass kata" },
+        { LIMITS("'cpu': '1099m'"), -EIO, "cpu limit was lowered to 1099m" },
+        { LIMITS("'cpu': '1100m', 'memory': '1G'"), -EIO, "memory limit was lowered to 1G" },
+        { LIMITS("'cpu': '2', 'memory': '1Gi'"), -ENOMEDIUM, "image became" },
+        { READER("mirror.test/a@sha256:0", "{'name': 'picket'}"), 0, "" },
+        { READER("registry.test/a@sha256:1", ""), -ENOMEDIUM, "sha256:1" },
+        { READER("registry.test/a@sha256:0", "{'name': 'picket'}, {'name': 't', 'mountPath': '/token'}"), -ENOMEDIUM,
+          "mount at /token" },
+    };
+    const struct cluster cluster = { .settings = { .image = "i", .runtime_class = "kata" }, .owner = (char[]){ "o" } };
+    const struct pod_shape shape = { .memory_limit = 1 << 30, .cpu_limit = 1100, .pulled = "registry.test/a@sha256:0" };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error err = { 0 };
+        scoped(json) json_t *pod = pod_manifest(&cluster, "p", &shape);
+        json_object_update_new(json_object_get(pod, "spec"), parsed(test_format("{%s}", cases[i].changes)));
+        assert_int_equal(pod_check_admitted(pod, &cluster.settings, &shape, &err), cases[i].status);
+        assert_contains(err.text, cases[i].words);
+    }
+}
+
+TEST(a_sidecar_does_not_keep_a_pod_from_the_sweep)
+{
+    scoped(json) json_t *pod = parsed("{'metadata': {'annotations': {'" OWNER_LABEL "': 'elsewhere'}}, 'status': "
+                                      "{'phase': 'Running', " CONTAINER("carrier", "'terminated': {}") "}}");
+    assert_true(pod_is_abandoned(pod, 0));
+}
+
 static bool is_abandoned(const char *owner, const char *phase, int64_t age_s)
 {
     scoped(json) json_t *pod = parsed(test_format(
@@ -160,6 +213,8 @@ TEST(a_live_runners_pods_are_never_abandoned)
     assert_true(is_abandoned("elsewhere", "Pending", 9000) && is_abandoned("elsewhere", "Succeeded", 0));
 }
 
+#define ZERO "\xff" /* stands for that byte in a body */
+
 struct script {
     int listener;
     const char *const *replies; /* a status line's end with any headers, and a body, in turn */
@@ -174,15 +229,18 @@ static void *serve(void *argument)
         if (client < 0)
             break;
         script->served++;
-        dprintf(client, "HTTP/1.1 %s\r\nContent-Length: %zu\r\n\r\n%s", reply[0], strlen(reply[1]), reply[1]);
+        dprintf(client, "HTTP/1.1 %s\r\nContent-Length: %zu\r\n\r\n", reply[0], strlen(reply[1]));
+        for (const char *byte = reply[1]; *byte; byte++)
+            send(client, *byte == *ZERO ? "" : byte, 1, MSG_NOSIGNAL);
         for (char unwanted[4096]; read(client, unwanted, sizeof unwanted) > 0;)
             continue;
     }
     return NULL;
 }
 
-/* Returns the status of making one Pod, which must take all the replies. */
-static int create_against(const char *const *replies, int64_t patience_ms, struct error *err)
+/* Returns the status of the deed, which must take all the replies. */
+static int act_against(int (*deed)(struct cluster *cluster, struct error *err), const char *const *replies,
+                       int64_t patience_ms, struct error *err)
 {
     struct cluster cluster = { .settings = { .image = "i", .patience_ms = patience_ms, .deadline_ms = INT32_MAX },
                                .proxy = { .namespace = (char[]){ "n" }, .socket = scratch_path("api") },
@@ -196,13 +254,23 @@ static int create_against(const char *const *replies, int64_t patience_ms, struc
     unlink(address.sun_path);
     assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(listen(listener, 1) | pthread_create(&server, NULL, serve, &script), 0);
-    struct pod pod;
-    const int status = pod_create(&cluster, &(struct pod_shape){ 0 }, &pod, err);
+    const int status = deed(&cluster, err);
     shutdown(listener, SHUT_RDWR);
     pthread_join(server, NULL);
     free(cluster.pods);
     assert_null(replies[2 * script.served]);
     return status;
+}
+
+static int create(struct cluster *cluster, struct error *err)
+{
+    static struct pod pod;
+    return pod_create(cluster, &(struct pod_shape){ 0 }, &pod, err);
+}
+
+static int create_against(const char *const *replies, int64_t patience_ms, struct error *err)
+{
+    return act_against(create, replies, patience_ms, err);
 }
 
 #define QUOTA "403 Forbidden", "{\"message\": \"pods is forbidden: exceeded quota: q\"}"
@@ -223,6 +291,55 @@ TEST(throttling_and_a_full_quota_are_waited_out)
         -EPERM);
 }
 
+#define NO_LOGIN "401 Unauthorized", "{\"message\": \"Unauthorized\"}"
+
+TEST(a_token_that_has_expired_gets_time_to_be_renewed)
+{
+    struct error err;
+    assert_ok(create_against((const char *[]){ NO_LOGIN, "201 Created", "{}", NULL }, INT32_MAX, &err));
+    assert_int_equal(create_against((const char *[]){ NO_LOGIN, NO_LOGIN, NO_LOGIN, NULL }, INT32_MAX, &err),
+                     -EKEYEXPIRED);
+}
+
+static int run_true(struct cluster *cluster, struct error *err)
+{
+    struct pod pod = { .cluster = cluster, .name = "p" };
+    scoped(exec) struct exec *exec = NULL;
+    const int status = pod_exec(&pod, CARRIER_CONTAINER, WORDS("true"), &exec, err);
+    json_decref(pod.state);
+    return status;
+}
+
+#define NO_WAY "500 Fault", "{\"message\": \"error dialing backend\"}\n"
+
+TEST(exec_waits_for_a_new_node_but_not_for_a_pod_that_has_ended)
+{
+    struct error err;
+    assert_ok(act_against(run_true, WORDS(NO_WAY, "200 OK", "{}", "101 Switching", ""), INT32_MAX, &err));
+    assert_int_equal(
+        act_against(run_true, WORDS(NO_WAY, "200 OK", "{\"status\": {\"phase\": \"Failed\"}}"), INT32_MAX, &err),
+        -EAGAIN);
+    assert_contains(err.text, "error dialing backend");
+}
+
+static int listen_to_silence(struct cluster *cluster, struct error *err)
+{
+    scoped(exec) struct exec *exec = NULL;
+    scoped(buffer) struct buffer words = { 0 };
+    if (exec_open(&cluster->proxy, &(struct exec_target){ "p", "c", WORDS("true"), .silence_ms = 1 }, &exec, err) < 0)
+        return error_status(err);
+    const int status = exec_receive(exec, &(char){ 0 }, 1, err);
+    exec_last_words(exec, &words);
+    return error_set(err, -status, "%s", buffer_text(&words));
+}
+
+TEST(a_stream_whose_pulse_stops_is_ended)
+{
+    struct error err;
+    assert_int_equal(act_against(listen_to_silence, WORDS("101 Switching", "\x82\x02\x02" ZERO), 0, &err), -EPIPE);
+    assert_contains(err.text, "nothing came from its node");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +350,12 @@ int main(void)
         cmocka_unit_test(a_pods_state_is_a_start_a_wait_or_a_failure),
         cmocka_unit_test(a_live_runners_pods_are_never_abandoned),
         cmocka_unit_test(throttling_and_a_full_quota_are_waited_out),
+        cmocka_unit_test(a_readiness_gate_is_no_lost_node),
+        cmocka_unit_test(a_pod_that_the_cluster_has_weakened_is_not_used),
+        cmocka_unit_test(a_sidecar_does_not_keep_a_pod_from_the_sweep),
+        cmocka_unit_test(a_token_that_has_expired_gets_time_to_be_renewed),
+        cmocka_unit_test(exec_waits_for_a_new_node_but_not_for_a_pod_that_has_ended),
+        cmocka_unit_test(a_stream_whose_pulse_stops_is_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

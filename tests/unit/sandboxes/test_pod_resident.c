@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -93,6 +94,35 @@ TEST(a_pulled_image_gets_the_owners_that_unpacking_gives)
     assert_true(inside.user == 4322 && inside.group == 78 && inside.mode == 0755);
     assert_true(inside.kind == PARCEL_FILE && outside.kind == PARCEL_FILE && outside.user == own);
     assert_int_equal(record_named(&bytes, "closed").user, own);
+}
+
+TEST(what_a_runtime_mounts_at_run_secrets_is_not_the_images)
+{
+    scratch_file("node/key-of-the-node", "");
+    scratch_file("image/run/secrets/key-of-the-image", "");
+    scoped(buffer) struct buffer plain = packed("image", (struct packing){ .owners = OWNERS_OF_IMAGE });
+    record_named(&plain, "key-of-the-image");
+
+    enum { NO_SCENE = 77 };
+    scoped(fd) int out = open(scratch_file("parcel", ""), O_WRONLY);
+    const pid_t child = fork();
+    if (child == 0) {
+        if (unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0 ||
+            mount(scratch_path("node"), scratch_path("image/run/secrets"), NULL, MS_BIND, NULL) < 0)
+            _exit(NO_SCENE);
+        const struct packing packing = { open(scratch_path("image"), O_PATH), out, .owners = OWNERS_OF_IMAGE };
+        _exit(parcel_pack(&packing, &(struct error){ 0 }) < 0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    if (WEXITSTATUS(status) == NO_SCENE)
+        skip_because("this user cannot make a mount namespace");
+    struct error err;
+    scoped(buffer) struct buffer mounted = { 0 };
+    assert_int_equal(status, 0);
+    assert_ok(file_read(AT_FDCWD, scratch_path("parcel"), 1 << 20, &mounted, &err));
+    record_named(&mounted, "run");
+    assert_null(memmem(mounted.data, mounted.length, "key-of", strlen("key-of")));
 }
 
 static void put(struct buffer *out, enum parcel_kind kind, const char *name, const char *contents)
@@ -184,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_folder_comes_back_as_it_was),
         cmocka_unit_test(a_pulled_image_gets_the_owners_that_unpacking_gives),
+        cmocka_unit_test(what_a_runtime_mounts_at_run_secrets_is_not_the_images),
         cmocka_unit_test(a_false_parcel_touches_nothing_outside),
         cmocka_unit_test(only_a_closed_network_is_proven_to_be_cut_off),
     };

@@ -122,12 +122,23 @@ static int pack_contents(struct packer *packer, int parent, const char *name, in
 
 static int pack_entry(struct packer *packer, int parent, const char *name, int depth, struct error *err);
 
+/* CRI-O mounts these in every container, and the first may hold a node's own keys. Other mounts may be the image's
+ * volumes. */
+static bool is_runtimes_own(const struct packer *packer)
+{
+    static const char *const paths[] = { "run/secrets", "run/.containerenv" };
+    struct statx status;
+    return text_index(packer->path.data, paths, COUNT_OF(paths)) >= 0 &&
+           (statx(packer->job->folder, packer->path.data, AT_SYMLINK_NOFOLLOW, 0, &status) < 0 ||
+            status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
 static bool is_left_out(const struct packer *packer)
 {
     const char *const *path = packer->job->left_out;
     while (path && *path && !text_equal(*path, packer->path.data))
         path++;
-    return path && *path;
+    return (path && *path) || (packer->job->owners == OWNERS_OF_IMAGE && is_runtimes_own(packer));
 }
 
 static int pack_folder(struct packer *packer, int parent, const char *name, struct parcel_record record, int depth,

@@ -3,5 +3,6 @@
 
 #include "sandboxes/backends/kubernetes/resident/tenant.h"
 
-/* Gets the layer unless it is there. While another Pod does, it waits. */
-int shelf_stock(const struct pod_orders *orders, const struct pod_layer *layer, struct error *err);
+/* Gets each layer that is not there, or waits while another Pod does, and holds them until this process ends. If it had
+ * to get any, it removes those that no Pod holds or has asked for in a week. */
+int shelf_stock(const struct pod_orders *orders, const struct pod_layer *layers, struct error *err);

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -102,11 +103,26 @@ static int settle_in(struct pod_greeting *greeting, struct error *err)
     return 0;
 }
 
+/* In a child that is outside the task's limits, so that no agent can make its node seem lost. */
+static int start_pulse(struct error *err)
+{
+    const pid_t child = fork();
+    if (child != 0)
+        return child < 0 ? error_errno(err, "start the pulse") : 0;
+    descriptors_close_others(&(struct descriptors){ { STDERR_FILENO }, 1 });
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (write(STDERR_FILENO, "", 1) == 1)
+        sleep(POD_PULSE_S);
+    _exit(0);
+}
+
 static int prove_and_tell(struct outpost *outpost, struct error *err)
 {
     (void)outpost;
     if (cutoff_prove(err) < 0)
         return error_wrap(err, "it cannot be shown that the sandbox is cut off");
+    if (start_pulse(err) < 0)
+        return error_status(err);
     return tenant_say(TENANT_READY) ? 0 : error_errno(err, "answer the runner");
 }
 
@@ -126,11 +142,8 @@ static int serve(struct error *err)
         !carrier_read_exactly(root, orders.root_length))
         return 1;
     alarm(0);
-    for (size_t i = 0; i < orders.layer_count; i++) {
-        if (shelf_stock(&orders, &layers[i], err) < 0)
-            return error_wrap(err, "unpack layer %zu", i + 1);
-        tenant_say(TENANT_HAS);
-    }
+    if (shelf_stock(&orders, layers, err) < 0)
+        return error_status(err);
     return outpost_run(&(struct outpost){ .in = STDIN_FILENO,
                                           .out = STDOUT_FILENO,
                                           .root = { root, orders.root_length },

@@ -22,6 +22,7 @@
 #define TENANT_SERVE "serve"
 
 enum { POD_SILENCE_S = 120 }; /* how long it waits for the runner, until the warden's heartbeat takes over */
+enum { POD_PULSE_S = 10 };    /* once it is ready, it writes a zero byte to its standard error this often */
 
 /* The bytes that it sends between its greeting and the warden's stream. */
 enum tenant_word {
