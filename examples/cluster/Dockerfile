@@ -7,5 +7,3 @@ RUN apt-get update && apt-get install --yes --no-install-recommends ca-certifica
 # A task with `image: host` gets an export of this image, so also install what such tasks require.
 COPY picket kubectl merge.sh /usr/local/bin/
 COPY suite /suite
-# On Ctrl-C, picket closes its records and deletes its Pods.
-STOPSIGNAL SIGINT

@@ -24,10 +24,9 @@ static const char *runner_image(const char *marker)
 {
     const char *filling = test_format("mkdir suite; cp %s %s suite", scratch_file("suite.yaml", suite_with(marker)),
                                       image_tarball("root.tar", image_root("task", NULL, NULL)));
-    const char *const *programs = WORDS(PICKET_PROGRAM, EXAMPLES "/merge.sh", "kubectl", "rmdir");
+    const char *const *programs = WORDS(PICKET_PROGRAM, EXAMPLE("merge.sh"), "kubectl", "rmdir");
     const struct image_recipe recipe = { .layers = WORDS(image_root("runner", programs, filling)),
-                                         .environment = WORDS("PATH=/usr/bin"),
-                                         .more_settings = "{\"StopSignal\": \"SIGINT\"}" };
+                                         .environment = WORDS("PATH=/usr/bin") };
     return publish(image_layout("layout", &recipe));
 }
 
@@ -36,7 +35,7 @@ static void apply_job(const char *image)
     const char *edits = test_format("s,registry.example.test/picket-runner:1,%s,; s,busybox:1.37,%s,;"
                                     "s,anthropic/NAME,scripted/reference,",
                                     image, getenv("PICKET_KUBE_IMAGE"));
-    struct ended edited = process_run(&(struct launch){ .argv = WORDS("sed", edits, EXAMPLES "/job.yaml") });
+    struct ended edited = process_run(&(struct launch){ .argv = WORDS("sed", edits, EXAMPLE("job.yaml")) });
     assert_status(edited, 0);
     KUBECTL("apply", "--validate=strict", "--warnings-as-errors", "--filename", scratch_file("job.yaml", edited.out));
 }
@@ -52,7 +51,7 @@ TEST(the_job_runs_its_shards_resumes_one_that_is_lost_and_merges_them)
 {
     const char *marker = fresh_marker(), *stores = scratch_path("stores");
     const char *image = runner_image(marker);
-    KUBECTL("apply", "--validate=strict", "--warnings-as-errors", "--filename", EXAMPLES "/access.yaml");
+    KUBECTL("apply", "--validate=strict", "--warnings-as-errors", "--filename", EXAMPLE("access.yaml"));
     KUBECTL("create", "secret", "generic", "model-keys", "--namespace=picket", "--from-env-file",
             scratch_file("keys.env", "ANTHROPIC_API_KEY=" MOCK_KEY "\n"));
     create(test_format("apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: stores}\n"

@@ -25,7 +25,7 @@ static const char *slurm(const char *program, const char *const *argv)
 /* Returns the merge's log. */
 static const char *submit_and_wait(const char *program)
 {
-    slurm(program, WORDS(EXAMPLES "/slurm-submit.sh", "the stores", "monday", "3", scratch_file("suite.yaml", suite),
+    slurm(program, WORDS(EXAMPLE("slurm-submit.sh"), "the stores", "monday", "3", scratch_file("suite.yaml", suite),
                          "--model", "scripted/reference", "--epochs", "3"));
     AWAIT_CLUSTER(!*slurm(program, WORDS("squeue", "--noheader")));
     return test_read_file(scratch_path("the stores/monday/merge.log"));

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #define REGISTRY "127.0.0.1:5000"
-#define EXAMPLES PICKET_SOURCE_DIR "/examples/cluster"
+#define EXAMPLE(name) (PICKET_SOURCE_DIR "/examples/cluster/" name)
 
 /* Polls, more gently than AWAIT, and fails the test if `condition` is still false after minutes. */
 #define AWAIT_CLUSTER(condition)        \
