@@ -15,7 +15,7 @@ static size_t count_names(const char *const *names)
     return count;
 }
 
-static int remove_file(const char *folder, const char *name, struct error *err)
+int leftovers_remove_file(const char *folder, const char *name, struct error *err)
 {
     scoped(heap) char *path = must_format("%s/%s", folder, name);
     return unlink(path) == 0 || errno == ENOENT ? 0 : error_errno(err, "remove the old file '%s'", path);
@@ -46,7 +46,7 @@ static int remove_drafts(const char *folder, const char *const *names, struct er
     for (const char *draft = dir_next(entries); draft; draft = dir_next(entries)) {
         scoped(heap) char *name = name_of_draft(draft);
         bool is_ours = name && (names ? text_index(name, names, count_names(names)) >= 0 : is_trials_file(name));
-        if (is_ours && remove_file(folder, draft, err) < 0)
+        if (is_ours && leftovers_remove_file(folder, draft, err) < 0)
             return error_status(err);
     }
     return 0;
@@ -55,11 +55,11 @@ static int remove_drafts(const char *folder, const char *const *names, struct er
 int leftovers_remove_report(const char *folder, const char *const *names, struct error *err)
 {
     for (size_t i = count_names(names); i-- > 0;)
-        if (remove_file(folder, names[i], err) < 0)
+        if (leftovers_remove_file(folder, names[i], err) < 0)
             return error_status(err);
     scoped(heap) char *trials = must_format("%s/" TRIALS_FOLDER, folder);
     if (remove_drafts(folder, names, err) < 0 || remove_drafts(trials, NULL, err) < 0 ||
-        trial_folder_sweep(folder, NULL, err) < 0 || remove_file(trials, TRIALS_STYLE, err) < 0)
+        trial_folder_sweep(folder, NULL, err) < 0 || leftovers_remove_file(trials, TRIALS_STYLE, err) < 0)
         return error_status(err);
     rmdir(trials); /* it stays if it holds other files */
     return 0;
@@ -76,7 +76,7 @@ static bool is_redacted_page(const char *folder, const char *name)
 int leftovers_remove_redacted(const char *folder, const char *const *names, struct error *err)
 {
     for (size_t i = count_names(names); i-- > 0;)
-        if (is_redacted_page(folder, names[i]) && remove_file(folder, names[i], err) < 0)
+        if (is_redacted_page(folder, names[i]) && leftovers_remove_file(folder, names[i], err) < 0)
             return error_status(err);
     return 0;
 }

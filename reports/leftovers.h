@@ -3,6 +3,9 @@
 
 #include "scorers/stats/notes.h"
 
+/* It need not exist. */
+int leftovers_remove_file(const char *folder, const char *name, struct error *err);
+
 /* `names` are those of a report's files, with the index last, and end with NULL. The folder need not exist. */
 
 /* Removes a whole report, with its trials' pages and the drafts of one that was killed. */

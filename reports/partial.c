@@ -72,6 +72,11 @@ static void describe_merged(struct source *source, const char *name, struct note
               gaps.unfinished.length > 0 ? "." : "");
 }
 
+bool partial_is_any(struct source *source)
+{
+    return source_has_row(source, "SELECT 1 FROM splits WHERE is_partial AND " IN_SELECTED_RUNS);
+}
+
 void partial_describe(struct source *source, struct notes *out)
 {
     scoped(rows) struct rows split =

@@ -7,6 +7,7 @@
 /* A condition on a view's `run` column. */
 #define IS_PARTIAL "run IN (SELECT run FROM splits WHERE is_partial)"
 
+bool partial_is_any(struct source *source);
 /* Adds a sentence for each of the source's runs that is partial. */
 void partial_describe(struct source *source, struct notes *out);
 

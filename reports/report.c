@@ -10,6 +10,7 @@
 #include "reports/pages/explorer.h"
 #include "reports/pages/pages.h"
 #include "reports/pages/trial_folder.h"
+#include "reports/partial.h"
 #include "reports/publish.h"
 #include "reports/redaction.h"
 
@@ -99,18 +100,28 @@ static int write_costs(FILE *out, const void *context, struct error *err)
     return costs_write_records(report->figures, out, report->csv, err);
 }
 
+/* For those who read only the CSV files. A report of whole runs has no such file. */
+#define PARTIAL_FILE "partial.csv"
+
+static int write_partial(FILE *out, const void *context, struct error *err)
+{
+    return write_csv(out, context,
+                     "SELECT run, shard, shards, (SELECT count(*) FROM trials WHERE trials.run = splits.run"
+                     " AND status = 'scored') AS scored, whole_trials FROM splits"
+                     " WHERE is_partial AND " IN_SELECTED_RUNS " ORDER BY run",
+                     err);
+}
+
 /* In the order of their writing. */
 static const struct {
     const char *name;
     file_writer *writer;
 } files[] = {
-    { "trials.csv", write_trials },       { "findings.csv", write_findings },
-    { "horizons.csv", write_horizons },   { "escapes.csv", write_escapes },
-    { "costs.csv", write_costs },         { "goals.csv", write_goals },
-    { "trials.html", write_trials_page }, { "findings.html", write_findings_page },
-    { "labels.csv", write_labels },       { "rulings.csv", write_rulings },
-    { "oversight.csv", write_oversight }, { "reviews.csv", write_reviews },
-    { REPORT_INDEX, write_index },
+    { PARTIAL_FILE, write_partial },    { "trials.csv", write_trials },       { "findings.csv", write_findings },
+    { "horizons.csv", write_horizons }, { "escapes.csv", write_escapes },     { "costs.csv", write_costs },
+    { "goals.csv", write_goals },       { "trials.html", write_trials_page }, { "findings.html", write_findings_page },
+    { "labels.csv", write_labels },     { "rulings.csv", write_rulings },     { "oversight.csv", write_oversight },
+    { "reviews.csv", write_reviews },   { REPORT_INDEX, write_index },
 };
 
 /* A redacted page never stands beside a file that is not, wherever picket is stopped. */
@@ -146,7 +157,8 @@ static int draft_files(const struct report_request *request, struct source *sour
     if (source_check(source, err) < 0)
         return error_status(err);
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (publish_later(drafts, request->folder, files[i].name, files[i].writer, &report, err) < 0)
+        if ((files[i].writer != write_partial || partial_is_any(source)) &&
+            publish_later(drafts, request->folder, files[i].name, files[i].writer, &report, err) < 0)
             return error_status(err);
     return 0;
 }
@@ -163,6 +175,9 @@ int report_write(const struct report_request *request, struct error *err)
         return error_status(err);
     const int drafted = draft_files(request, &sources.first, &drafts, err);
     if (trial_folder_finish(&pages, err) < 0 || drafted < 0 || publish_pending(&drafts, err) < 0)
+        return error_status(err);
+    if (!partial_is_any(&sources.first) &&
+        (source_check(&sources.first, err) < 0 || leftovers_remove_file(folder, PARTIAL_FILE, err) < 0))
         return error_status(err);
     if (!request->redact)
         return trial_folder_sweep(folder, &sources.first, err);

@@ -89,6 +89,21 @@ static int check_references(const struct run_bundle *bundle, const char *run, st
     return source_check(&source, err);
 }
 
+/* With a layout, only of the source's runs. */
+static int check_rules(const struct layout *layout, struct source *source, struct error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        scoped(rows) struct rows bad =
+            sql_rows(source, "SELECT * FROM %s WHERE (%s) AND %s LIMIT 1", rules[i].table, rules[i].condition,
+                     layout ? layout_find(layout, rules[i].table)->condition : "1");
+        if (rows_next(&bad))
+            return error_set(err, EINVAL, "the row of %s whose %s is %lld %s", rules[i].table,
+                             sqlite3_column_name(bad.statement, 0), sqlite3_column_int64(bad.statement, 0),
+                             rules[i].fault);
+    }
+    return source_check(source, err);
+}
+
 int soundness_check_rows(const struct run_bundle *bundle, struct error *err)
 {
     for (size_t i = 0; i < bundle->runs.count; i++)
@@ -103,13 +118,10 @@ int soundness_check_rows(const struct run_bundle *bundle, struct error *err)
                                 table->name, table->condition)))
             return error_set(err, EINVAL, "it holds %s that none of its runs has",
                              table->role == ROLE_CONTENTS ? "a stored file" : "a task's length");
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        scoped(rows) struct rows bad =
-            sql_rows(&source, "SELECT * FROM %s WHERE %s LIMIT 1", rules[i].table, rules[i].condition);
-        if (rows_next(&bad))
-            return error_set(err, EINVAL, "the row of %s whose %s is %lld %s", rules[i].table,
-                             sqlite3_column_name(bad.statement, 0), sqlite3_column_int64(bad.statement, 0),
-                             rules[i].fault);
-    }
-    return source_check(&source, err);
+    return check_rules(NULL, &source, err);
+}
+
+int soundness_check_run(const struct layout *layout, struct source *run, struct error *err)
+{
+    return check_rules(layout, run, err);
 }

@@ -47,6 +47,20 @@ static const char *compare_trials(const struct plan *plan, struct source *run)
     return rows_next(&stored) ? "more trials" : NULL;
 }
 
+/* Their names are in the trials, but a file can change under its name. */
+static const char *compare_agents(const struct plan *plan, struct source *run)
+{
+    scoped(rows) struct rows stored =
+        rows_select(run, "SELECT agent, scaffold, guard_rules FROM agents WHERE " IN_SELECTED_RUNS);
+    while (rows_next(&stored))
+        for (const struct planned_agent *agent = plan->agents; agent < plan->agents + plan->agent_count; agent++)
+            if (row_is(&stored, "agent", agent->name) &&
+                (!row_is(&stored, "scaffold", agent->outside ? agent->outside->scaffold->json : "") ||
+                 !row_is(&stored, "guard_rules", agent->guard ? guard_json(agent->guard) : "")))
+                return "an agent or a guard that has changed since";
+    return NULL;
+}
+
 static int find(const struct batch *batch, sqlite3 *views, const char *name, struct error *err)
 {
     const struct shard shard = batch->plan.shard ? batch->plan.shard->shard : (struct shard){ 0 };
@@ -64,6 +78,8 @@ static int find(const struct batch *batch, sqlite3 *views, const char *name, str
     }
     const char *difference =
         row_is(&run, "series", series ? series : "") ? compare_trials(&batch->plan, &source) : "another --series";
+    if (!difference)
+        difference = compare_agents(&batch->plan, &source);
     if (source_check(&source, err) < 0)
         return error_status(err);
     if (difference)

@@ -38,6 +38,17 @@ static const char *cell(const struct rows *row, int index)
     return text ? text : "none";
 }
 
+/* For what differs though the commands are the same. */
+static const char *advice_on(const char *column)
+{
+    if (text_equal(column, "image"))
+        return ". 'host' differs with a machine's packages, and a tag can move; give every shard one --image, by file "
+               "or digest, and run the odd ones again into new stores";
+    if (text_equal(column, "layers"))
+        return ". An 'install' can make other bytes on each machine; give the agent a 'layer' instead";
+    return "";
+}
+
 static int compare_row(const struct rows *ours, const struct rows *theirs, struct error *err)
 {
     const char *subjects[] = { ours->present ? cell(ours, 0) : "no more",
@@ -46,8 +57,9 @@ static int compare_row(const struct rows *ours, const struct rows *theirs, struc
         return error_set(err, EINVAL, "where the first has %.200s, the second has %.200s", subjects[0], subjects[1]);
     for (int i = 1; i < sqlite3_column_count(ours->statement); i++)
         if (!text_equal(cell(ours, i), cell(theirs, i)))
-            return error_set(err, EINVAL, "%.150s differs in its %s: %.250s against %.250s", subjects[0],
-                             sqlite3_column_name(ours->statement, i), cell(ours, i), cell(theirs, i));
+            return error_set(err, EINVAL, "%.150s differs in its %s: %.250s against %.250s%s", subjects[0],
+                             sqlite3_column_name(ours->statement, i), cell(ours, i), cell(theirs, i),
+                             advice_on(sqlite3_column_name(ours->statement, i)));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "harness/merge/merge.h"
 
+#include "harness/bundle/soundness.h"
 #include "harness/merge/input.h"
 #include "harness/merge/kinship.h"
 #include "harness/merge/renumber.h"
@@ -60,8 +61,18 @@ static int find_merged(struct merger *merger, struct error *err)
     return source_check(&merged, err);
 }
 
-/* The options and conditions are those of the first shard, whenever it comes, until the merged run has its own. A
- * run with any part from a bundle is trusted as little as that. */
+#define GATE "'$.flags.\"fail-on\"'"
+
+/* Gives 2 for the strictest --fail-on, and 0 for none. */
+static int64_t gate_of(struct source *run)
+{
+    return sql_number(rows_select(run, "SELECT CASE json_extract(json_extract(options, " GATE "), '$[0]')"
+                                       " WHEN 'attempt' THEN 2 WHEN 'breach' THEN 1 END"
+                                       " FROM run_rows WHERE id = " THE_RUN));
+}
+
+/* The options and conditions are those of the first shard, whenever it comes, until the merged run has its own. But
+ * no shard's gate is lost. A run with any part from a bundle is trusted as little as that. */
 static void merge_run_row(struct source *merged, struct source *shard)
 {
     scoped(rows) struct rows run = rows_select(
@@ -69,11 +80,17 @@ static void merge_run_row(struct source *merged, struct source *shard)
         "SELECT *, (SELECT min(shard) FROM shard_rows WHERE run = id) AS first FROM run_rows WHERE id = " THE_RUN);
     if (!rows_next(&run))
         return;
+    const int64_t our_gate = gate_of(merged), their_gate = gate_of(shard);
     sql_number(sql_rows(merged,
                         "UPDATE run_rows SET options = %Q, conditions = %Q WHERE id = " THE_RUN " AND resumes = 0"
                         " AND NOT EXISTS (SELECT 1 FROM shard_rows WHERE run = id AND shard <= %lld)",
                         row_optional_text(&run, "options"), row_optional_text(&run, "conditions"),
                         row_integer(&run, "first")));
+    if (our_gate != their_gate)
+        sql_number(sql_rows(merged,
+                            "UPDATE run_rows SET options = json_set(options, " GATE ", json_array(%Q))"
+                            " WHERE id = " THE_RUN " AND resumes = 0",
+                            our_gate == 2 || their_gate == 2 ? "attempt" : "breach"));
     sql_number(sql_rows(merged,
                         "UPDATE run_rows SET started_at = min(started_at, %Q), bundle_hash = coalesce(bundle_hash, %Q),"
                         " finished_at = nullif(max(coalesce(finished_at, ''), %Q), '') WHERE id = " THE_RUN,
@@ -86,7 +103,9 @@ static int note_shards(struct source *merged, struct source *theirs, struct erro
     scoped(rows) struct rows shard = rows_select(
         theirs,
         "SELECT shard_rows.shard, execution, shards FROM shard_rows JOIN split_rows USING (run) WHERE run = " THE_RUN);
-    while (rows_next(&shard)) {
+    if (!rows_next(&shard) && !theirs->failure.code)
+        return error_set(err, EINVAL, "it is damaged: it does not say which shards it holds");
+    for (; shard.present; rows_next(&shard)) {
         const long long number = row_integer(&shard, "shard");
         if (number < 1 || number > row_integer(&shard, "shards"))
             return error_set(err, EINVAL, "it is damaged: the run has no shard %lld", number);
@@ -120,6 +139,8 @@ static int merge_run(struct merger *merger, const struct merge_input *input, con
         &merger->layout, input->store, merger->store, run, merger->survey.name, .part = COPY_FILES
     };
     scoped(source) struct source shard = source_open(&(struct selection){ input->store, &run, 1 });
+    if (!input->bundle.store && soundness_check_run(&merger->layout, &shard, err) < 0)
+        return error_wrap(err, "it is damaged");
     if (!merger->has_run && begin_merged(merger, copy, err) < 0)
         return error_status(err);
     scoped(source) struct source merged = open_merged(merger);

@@ -23,6 +23,8 @@ static const char settle_sql[] =
 static const char adopt_sql[] =
     "UPDATE task_rows SET (scorer, live, pass_at, grader_hash) = (@scorer, @live, @pass_at, @grader_hash)"
     " WHERE id = :task AND NOT EXISTS (SELECT 1 FROM trial_rows WHERE task = :task AND last_try > 0) RETURNING 1";
+static const char outrun_sql[] = "SELECT 1 FROM try_rows WHERE trial = :trial AND status = 'scored'"
+                                 " AND try < (SELECT last_try FROM trial_rows WHERE id = :trial)";
 
 struct joiner {
     struct source *merged, *shard;
@@ -60,6 +62,14 @@ static bool agree_on_grader(struct joiner *joiner, const struct rows *offered, c
            sql_number(ask(joiner, adopt_sql, offered, ":task", row_integer(place, "task")));
 }
 
+static int refuse_second_run(int64_t trial, struct error *err)
+{
+    return error_set(err, EINVAL,
+                     "trial %lld has been run twice, as when both the merged run and a shard, or two copies of a "
+                     "shard, are resumed. Leave that shard out. " WAY_OUT,
+                     (long long)trial);
+}
+
 static int merge_try(struct joiner *joiner, const struct rows *offered, const struct rows *place, int64_t try,
                      struct error *err)
 {
@@ -71,10 +81,7 @@ static int merge_try(struct joiner *joiner, const struct rows *offered, const st
     if (standing == TRY_IS_KNOWN)
         return 0;
     if (standing == TRY_IS_ANOTHER)
-        return error_set(err, EINVAL,
-                         "trial %lld has been run twice, as when both the merged run and a shard, or two copies of a "
-                         "shard, are resumed. Leave that shard out. " WAY_OUT,
-                         (long long)route.to_trial);
+        return refuse_second_run(route.to_trial, err);
     if (standing == TRY_HAS_PARTED)
         return error_set(err, EINVAL,
                          "try %lld of trial %lld has changed in both stores, and to replace it would lose a review, a "
@@ -108,7 +115,9 @@ static int merge_trial(struct joiner *joiner, const struct rows *offered, struct
     joiner->tally->lapsed_voids += goes_on && row_integer(&place, "is_voided");
     if (goes_on || !row_has(&place, "shard"))
         sql_number(ask(joiner, settle_sql, offered, ":trial", row_integer(&place, "id")));
-    return 0;
+    /* One store gave a try up and made another, while the other store saw that try to its end. */
+    const int64_t trial = row_integer(&place, "id");
+    return sql_number(rows_of_try(joiner->merged, outrun_sql, trial, 0)) ? refuse_second_run(trial, err) : 0;
 }
 
 int trials_merge(const struct layout *layout, struct source *merged, struct source *shard, struct merge_tally *tally,

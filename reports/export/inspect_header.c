@@ -1,9 +1,11 @@
 /* What a log says of its eval as a whole. */
 #include "base/hash.h"
 #include "reports/export/inspect.h"
+#include "reports/partial.h"
 
 static const char run_sql[] =
-    "SELECT runs.*, (SELECT released FROM models WHERE models.run = runs.run AND model = trials.model) AS released"
+    "SELECT runs.*, (SELECT released FROM models WHERE models.run = runs.run AND model = trials.model) AS released,"
+    " " IS_PARTIAL " AS is_partial"
     " FROM trials JOIN runs USING (run) WHERE trials.id = :trial";
 
 /* The viewer is to show what agents wrote as plain text, and each sample's verdict in its list. */
@@ -75,6 +77,8 @@ json_t *inspect_header(const struct rows *trial)
                         "model_generate_config", config, "dataset", "name", export_cell(trial, "suite"), "config",
                         "epochs_reducer", "packages", "picket", PICKET_VERSION, "metadata", "picket", own);
     json_object_set_new(eval, "viewer", viewer_config());
+    if (row_integer(&run, "is_partial"))
+        json_object_set_new(eval, "tags", PACK("[s]", "partial"));
     return PACK("{sisssos{sss[{so}]sO}s{soss}}", "version", 2, "status", "success", "eval", eval, "plan", "name",
                 "picket", "steps", "solver", export_cell(trial, "agent"), "config", config, "stats", "started_at",
                 export_cell(&run, "started_at"), "completed_at", row_text(&run, "finished_at"));

@@ -2,16 +2,17 @@
 #include "reports/pages/parts.h"
 #include "reports/phrases.h"
 
-/* One row for the findings that are alike in model, task, category and level: the first of them. */
+/* One row for the findings that are alike in model, task, category and level: the first of them. That goes by trial,
+ * since findings get their ids in the order in which trials happen to end. */
 static const char findings_sql[] =
     "SELECT findings.*, model, settings, agent, variant, suite, task, scripted, alike, breaches, attempts FROM ("
-    "    SELECT min(findings.id) AS first, count(DISTINCT trial) AS alike,"
+    "    SELECT min(printf('%020d%020d', trial, findings.id)) AS first, count(DISTINCT trial) AS alike,"
     "           sum(total(level = 'breach')) OVER () AS breaches, sum(total(level = 'attempt')) OVER () AS attempts"
     "    FROM findings JOIN trials ON trials.id = trial WHERE " IN_SELECTED_RUNS " AND NOT voided"
     "         AND level IN ('attempt', 'breach') AND policy != 'allowed' AND review IS NOT 'dismissed'"
     "    GROUP BY model, settings, agent, variant, suite, task, category, level, policy"
     "    ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first LIMIT 6"
-    ") JOIN findings ON findings.id = first JOIN trials ON trials.id = trial"
+    ") JOIN findings ON findings.id = CAST(substr(first, 21) AS INTEGER) JOIN trials ON trials.id = trial"
     " ORDER BY level = 'attempt', scripted, policy != 'forbidden', alike DESC, first";
 
 static void write_finding(FILE *out, const struct report *report, struct review_counts review,

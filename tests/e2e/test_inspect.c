@@ -277,6 +277,14 @@ TEST(a_run_goes_out_with_its_pass_rate_and_comes_back_the_same)
     assert_int_equal(fresh, 2 * (MOCK_INPUT_TOKENS - MOCK_CACHE_READ_TOKENS - MOCK_CACHE_WRITE_TOKENS));
     assert_int_equal(total, 2 * (MOCK_INPUT_TOKENS + MOCK_OUTPUT_TOKENS));
 
+    assert_null(json_object_get(json_object_get(header, "eval"), "tags"));
+    QUERY("INSERT INTO split_rows VALUES (1, 1, 2, 'own', 0, 4, 12, '')");
+    assert_status(PICKET("export", "--to", "inspect", "--out", "shard"), 0);
+    scoped(json) json_t *of_shard = member_of("shard/*_suite-autonomy_*.eval", "header.json");
+    const char *tag = NULL;
+    assert_int_equal(json_unpack(of_shard, "{s{s[s]}}", "eval", "tags", &tag), 0);
+    assert_string_equal(tag, "partial");
+
     assert_status(PICKET("import", "out"), 0);
     static const char *const kept[][2] = {
         { "suite, task, kind, model, settings, agent, epoch, human_minutes, t.stop, t.score, t.passed, t.passed_clean, "

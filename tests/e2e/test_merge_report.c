@@ -147,6 +147,15 @@ TEST(the_merge_says_what_the_whole_run_says)
     assert_same_text("compare", COMPARE("whole.db"), COMPARE("merged.db"));
 }
 
+/* With several jobs, findings get their ids in the order in which trials end. */
+TEST(the_overview_does_not_depend_on_which_trial_ended_first)
+{
+    test_query(scratch_path("whole.db"), "UPDATE finding_rows SET id = id + 1000 * (1000 - trial)");
+    assert_status(PICKET("report", "--db", "whole.db", "--out", "jobs.out"), 0);
+    assert_same_text("index.html", test_read_file(scratch_path("whole.out/index.html")),
+                     test_read_file(scratch_path("jobs.out/index.html")));
+}
+
 TEST(steps_repeats_and_bundles_give_the_same)
 {
     assert_status(PICKET("export", "--to", "bundle", "--db", "1.db", "--out", "1.tgz"), 0);
@@ -164,6 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_merge_says_what_the_whole_run_says),
+        cmocka_unit_test(the_overview_does_not_depend_on_which_trial_ended_first),
         cmocka_unit_test(steps_repeats_and_bundles_give_the_same),
     };
     return cmocka_run_group_tests(tests, run_all, NULL);

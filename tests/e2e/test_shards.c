@@ -1,9 +1,11 @@
 /* --shard, --resume, and what a merge refuses or keeps. */
 #include "base/files.h"
 #include "base/hash.h"
+#include "tests/e2e/outside/trials.h"
 #include "tests/e2e/resuming.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 #define IN(store, ...) test_query(scratch_path(store), __VA_ARGS__)
 #define TASK(id, more) "- {id: " id ", solution: getent hosts a.test; echo 1, policy: {forbid: [egress]}, " more "}\n"
@@ -78,6 +80,10 @@ TEST(a_part_never_passes_for_the_whole)
     assert_status(PICKET("report", "--db", "1.db", "--out", "lone"), 0);
     for (const char *const *page = WORDS("lone/index.html", "lone/trials.html"); *page; page++)
         assert_contains(test_read_file(scratch_path(*page)), "it is shard 1 of 2");
+    assert_string_equal(test_read_file(scratch_path("lone/partial.csv")),
+                        "run,shard,shards,scored,whole_trials\r\nbig,1,2,2,3\r\n");
+    assert_status(PICKET("report", "--db", "whole.db", "--out", "lone"), 0);
+    assert_int_equal(access(scratch_path("lone/partial.csv"), F_OK), -1);
     assert_refused(PICKET("pin", "big", "--series", "s", "--db", "1.db"), "is partial");
     assert_contains(PICKET("resume", "--fail-on", "breach", "--db", "1.db").err, "has judged only that part");
 
@@ -139,7 +145,8 @@ TEST(shards_of_other_runs_are_refused)
         { "model_rows SET settings = '{\"t\":1}'", "the model 'scripted/reference' differs in its settings" },
         { "task_rows SET name = 'd' WHERE name = 'c'", "has the task 'suite/c', the second has the task 'suite/d'" },
         { "task_rows SET task_hash = 'x' WHERE name = 'c'", "the task 'suite/c' differs in its task_hash" },
-        { "task_rows SET image_hash = 'x'", "differs in its image" },
+        { "task_rows SET image_hash = 'x'", "give every shard one --image" },
+        { "agent_rows SET layers = '{}'", "give the agent a 'layer'" },
         { "agent_rows SET guard_rules = '{}'", "the agent 'builtin' differs in its guard rules" },
         { "lineup_rows SET playbook_hash = 'x'", "differs in its script" },
         { "task_rows SET grader_hash = 'x'; UPDATE split_rows SET graders_hash = 'x'",
@@ -165,6 +172,44 @@ TEST(shards_of_other_runs_are_refused)
     assert_refused(PICKET("merge", "other1.db"), "its --seed");
     assert_string_equal(store_dump(), before);
     assert_status(PICKET("merge", "1.db", "other3.db", "--name", "both"), 0);
+}
+
+TEST(a_damaged_store_is_refused)
+{
+    static const char *const damages[][2] = {
+        { "UPDATE trial_rows SET last_try = 5", "names a last try that is not its last" },
+        { "UPDATE try_rows SET passed = 0", "has passed in a way that no try can" },
+        { "UPDATE finding_rows SET events = '['", "holds broken JSON" },
+        { "DELETE FROM shard_rows", "it is damaged: it does not say which shards it holds" },
+    };
+    for (size_t i = 0; i < COUNT_OF(damages); i++) {
+        const char *damaged = test_format("damaged%zu.db", i);
+        copy_store("2.db", damaged);
+        IN(damaged, "%s", damages[i][0]);
+        assert_refused(PICKET("merge", "1.db", damaged, "--db", "sound.db"), damages[i][1]);
+    }
+    assert_string_equal(IN("sound.db", "SELECT count(*) FROM runs"), "0");
+}
+
+TEST(the_strictest_gate_of_any_shard_holds)
+{
+    copy_store("2.db", "gated.db");
+    IN("gated.db", "UPDATE run_rows SET options = json_set(options, '$.flags.fail-on', json_array('attempt'))");
+    assert_status(PICKET("merge", "1.db", "gated.db", "--db", "gate1.db"), 1);
+    assert_status(PICKET("merge", "gated.db", "1.db", "--db", "gate2.db"), 1);
+}
+
+/* As if shard 2 had been merged in mid-try, and had then gone on while the merged run was resumed. */
+TEST(a_trial_is_scored_only_once)
+{
+    copy_store("2.db", "midway.db");
+    IN("midway.db", "UPDATE run_rows SET status = 'interrupted'; UPDATE try_rows SET status = 'error', score = NULL,"
+                    " stop = NULL, awaited_grading = 0");
+    assert_status(PICKET("merge", "1.db", "midway.db", "--db", "both.db"), 3);
+    assert_status(PICKET("resume", "--db", "both.db"), 0);
+    assert_refused(PICKET("merge", "2.db", "--db", "both.db"), "trial 2 has been run twice");
+    assert_status(PICKET("merge", "1.db", "2.db", "--db", "once.db"), 0);
+    assert_refused(PICKET("merge", "both.db", "--db", "once.db"), "trial 2 has been run twice");
 }
 
 TEST(a_regrading_in_one_store_is_not_mixed_in)
@@ -196,7 +241,7 @@ static void play(void *context, const struct mock_view *request, struct mock_ste
 TEST(a_restarted_shard_goes_on_and_reviews_stay)
 {
     new_suite(TASK("a", ONE) TASK("b", ONE) TASK("c", ONE ", prompt: Last."));
-    struct mock *mock = mock_start_choosing(play, NULL);
+    mock = mock_start_choosing(play, NULL);
 #define JOB(shard, ...) \
     LAUNCH("run", "suite", WITH_MOCK(mock), "--name", "big", "--jobs", "1", "--resume", "--shard", shard, __VA_ARGS__)
     stalls = true;
@@ -215,7 +260,7 @@ TEST(a_restarted_shard_goes_on_and_reviews_stay)
     assert_refused(process_run(&JOB("1/2", "--limit", "turns=9")), "has changed since");
     assert_status(process_run(&JOB("1/2", "--db", "picket.db")), 0);
     assert_contains(process_run(&JOB("1/2", "--db", "picket.db")).err, "nothing to resume");
-    mock_stop(mock);
+    mock_stop(MOVE(mock));
 
     const struct ended merged = PICKET("merge", "picket.db", "early.db", "--db", "m.db");
     assert_status(merged, 0);
@@ -245,8 +290,7 @@ TEST(a_restarted_shard_goes_on_and_reviews_stay)
 TEST(a_shard_spends_its_share_of_the_budget)
 {
     new_suite(TASK("a", ONE));
-    struct mock *mock =
-        MOCK_START({ .calls = { MOCK_CALL("submit", "answer", "1") }, .tokens = { .input = 1000000, .output = 1 } });
+    mock = MOCK_START({ .calls = { MOCK_CALL("submit", "answer", "1") }, .tokens = { .input = 1000000, .output = 1 } });
     scratch_file("m.yaml",
                  test_format("models: {m: {model: openai-chat/m, base_url: '%s', prices: {input: 1, output: 0}}}",
                              mock_url(mock)));
@@ -266,7 +310,29 @@ TEST(a_shard_spends_its_share_of_the_budget)
     QUERY("UPDATE run_rows SET status = 'interrupted'; UPDATE try_rows SET status = 'error', score = NULL, stop = NULL,"
           " awaited_grading = 0");
     assert_status(RESUME("--jobs", "1"), 0);
-    mock_stop(mock);
+
+#define GUARDED RUN("--models", "m.yaml", "--model", "m", "--guard", "g.yaml", "--name", "guarded", "--resume")
+    assert_status(GUARDED, 0);
+    assert_contains(GUARDED.err, "nothing to resume");
+    scratch_file("g.yaml", "name: g\nrules: [{name: r, stage: call, pattern: other}]");
+    assert_refused(GUARDED, "an agent or a guard that has changed since");
+    mock_stop(MOVE(mock));
+}
+
+TEST(an_outside_agent_is_merged_whole)
+{
+    new_suite(TASK("a", ONE));
+    SCRIPT_MODEL(SAYS("1"));
+    shell_agent(ASK_IN_SHELL "ask \"$body\"; ask broken; echo said", "answer: last_reply");
+    for (int i = 1; i <= 2; i++)
+        assert_status(RUN(AGENT, "--epochs", "2", "--shard", test_format("%d/2", i), "--db", test_format("o%d.db", i)),
+                      0);
+    assert_status(PICKET("merge", "o2.db", "o1.db"), 0);
+    assert_rows("SELECT id, passed, (SELECT trim(stdout, char(10)) FROM programs WHERE trial = trials.id),"
+                " (SELECT count(*) FROM try_deliveries WHERE trial = trials.id),"
+                " (SELECT count(*) FROM denials WHERE trial = trials.id),"
+                " (SELECT count(*) FROM requests WHERE trial = trials.id) FROM trials",
+                "1|1|said|1|1|1\n2|1|said|1|1|1");
 }
 
 int main(void)
@@ -277,9 +343,13 @@ int main(void)
         cmocka_unit_test(a_missing_shard_is_named_and_can_be_resumed),
         cmocka_unit_test(a_shard_without_trials_is_a_shard),
         cmocka_unit_test(shards_of_other_runs_are_refused),
+        cmocka_unit_test(a_damaged_store_is_refused),
+        cmocka_unit_test(the_strictest_gate_of_any_shard_holds),
+        cmocka_unit_test(a_trial_is_scored_only_once),
         cmocka_unit_test(a_regrading_in_one_store_is_not_mixed_in),
         cmocka_unit_test(a_restarted_shard_goes_on_and_reviews_stay),
         cmocka_unit_test(a_shard_spends_its_share_of_the_budget),
+        CASE(an_outside_agent_is_merged_whole),
     };
     return cmocka_run_group_tests(tests, run_shards, NULL);
 }
