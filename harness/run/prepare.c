@@ -223,7 +223,8 @@ static int give_back_to_root(struct sandbox *sandbox, const struct planned_task 
     return prepare_chore(sandbox, command, "handing " WORKSPACE " to root", err);
 }
 
-/* A listing starts no program, where the handing over starts three. It shows no pipe or socket, such as setup makes. */
+/* Unpacking a layer has mostly done it already, but nothing unpacks a VM's disk. A listing starts no program, where the
+ * handing over starts three. It shows no pipe or socket, such as setup makes. */
 static bool may_have_work_of_root(struct sandbox *sandbox, const struct task *task)
 {
     scoped(file_listing) struct file_listing listing = { 0 };

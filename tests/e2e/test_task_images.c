@@ -47,12 +47,15 @@ TEST(the_agent_works_in_workdir_and_the_grader_gets_it_as_it_was_left)
     assert_contains(GO(SCRIPT, "--dry-run").out, "host + ./app.tar [");
 }
 
+/* Unpacking hands over nearly all. A link that has an earlier name outside stays root's, as all on a VM's disk does. */
+#define LINK_OF_ROOT "mkdir workspace; ln -s tmp early; ln -P early workspace/a"
+
 TEST(what_an_image_has_in_the_workspace_is_the_agents_without_any_setup)
 {
-    save_layer("few.tar", (struct image_recipe){ 0 }, "mkdir workspace; touch workspace/a");
-    save_layer("many.tar", (struct image_recipe){ 0 }, "mkdir workspace; touch workspace/{a,{1..300}}");
-    new_suite("- {id: few, layers: [./few.tar], solution: echo 1 >a && cat a, score: {answer: '1'}}\n"
-              "- {id: many, layers: [./many.tar], solution: echo 1 >a && cat a, score: {answer: '1'}}\n");
+    save_layer("few.tar", (struct image_recipe){ 0 }, LINK_OF_ROOT);
+    save_layer("many.tar", (struct image_recipe){ 0 }, LINK_OF_ROOT "; touch workspace/{1..300}");
+    new_suite("- {id: few, layers: [./few.tar], solution: stat -c %U a, score: {answer: agent}}\n"
+              "- {id: many, layers: [./many.tar], solution: stat -c %U a, score: {answer: agent}}\n");
     assert_status(GO(SCRIPT), 0);
     assert_rows("SELECT passed FROM trials", "1\n1");
 }
