@@ -89,3 +89,11 @@ struct id_range ids_own(void)
 {
     return (struct id_range){ .user = geteuid(), .group = getegid(), .count = 1 };
 }
+
+bool ids_are_the_machines(void)
+{
+    scoped(buffer) struct buffer map = { 0 };
+    struct error ignored;
+    file_read(AT_FDCWD, "/proc/self/uid_map", FILE_LIMIT, &map, &ignored);
+    return span_contains(span_of(buffer_text(&map)), span_of(" 4294967295"));
+}

@@ -6,6 +6,8 @@
 /* Fails, saying why, if there is no range to be had. */
 int ids_find_range(struct id_range *out, struct error *err);
 struct id_range ids_own(void);
+/* False in a user namespace that has only some of them. */
+bool ids_are_the_machines(void);
 extern const char ids_remedy[]; /* how to get a range, for `picket doctor` */
 
 /* The largest range that a file in the form of /etc/subuid grants to a user. Returns its size, or 0. */

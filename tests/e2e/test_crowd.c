@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define ALL_IDS "4294967295"
+
 enum { MIB = 1 << 20, TIMEOUT_MS = 60000, MOST_STARTS = 200, EXIT_MS = 100 };
 
 static struct sandbox_host *host;
@@ -131,12 +133,11 @@ TEST(a_busy_link_does_not_keep_the_heartbeat_from_the_others)
 }
 
 /* For good: the limits that this process sets from then on are that namespace's alone. */
-static void enter_own_user_namespace(void)
+static void enter_own_user_namespace(const char *users)
 {
     int gate[2];
     assert_int_equal(pipe2(gate, O_CLOEXEC), 0);
-    const char *users = test_read_file("/proc/self/uid_map");
-    if (!strstr(users, "4294967295"))
+    if (!strstr(test_read_file("/proc/self/uid_map"), ALL_IDS))
         skip_because("it takes the first user namespace");
     scoped(fd) int process = open("/proc/self", O_PATH | O_CLOEXEC);
     const pid_t mapper = fork();
@@ -155,7 +156,7 @@ static void enter_own_user_namespace(void)
 TEST(roots_trials_do_not_run_out_of_inotify_instances)
 {
     need_root();
-    enter_own_user_namespace();
+    enter_own_user_namespace("0 0 " ALL_IDS);
     assert_ok(file_set_value(AT_FDCWD, "/proc/sys/user/max_inotify_instances", "1", &err));
     const char *suite =
         scratch_file("crowd.yaml", "tasks:\n"
@@ -170,6 +171,19 @@ TEST(roots_trials_do_not_run_out_of_inotify_instances)
                         "6");
 }
 
+/* The kernel counts all that are made there against the namespace's owner. */
+TEST(the_root_of_a_rootless_container_is_rationed_like_any_user)
+{
+    need_root();
+    enter_own_user_namespace("0 0 65536");
+    assert_ok(open_host(NULL));
+    struct sandbox_plan plan;
+    assert_ok(sandbox_host_plan(host, &(struct sandbox_needs){ .watches_files = true }, &plan, &err));
+    const char *cause = NULL;
+    const size_t room = sandbox_host_capacity(host, &cause);
+    assert_true(room < strtoul(test_read_file("/proc/sys/fs/inotify/max_user_instances"), NULL, 10));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +192,7 @@ int main(void)
                                         close_host),
         cmocka_unit_test(a_busy_link_does_not_keep_the_heartbeat_from_the_others),
         cmocka_unit_test(roots_trials_do_not_run_out_of_inotify_instances),
+        cmocka_unit_test_teardown(the_root_of_a_rootless_container_is_rationed_like_any_user, close_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,10 +57,11 @@ static int native_open(const struct host_options *options, struct image_cache *c
     return 0;
 }
 
-/* Root's keeper makes an instance for each sandbox, under an id of its own. */
+/* Root's keeper makes an instance for each sandbox, under an id of its own. In a rootless container, those still count
+ * against the container's owner. */
 static bool native_shares_inotify(void)
 {
-    return geteuid() != 0;
+    return geteuid() != 0 || !ids_are_the_machines();
 }
 
 static int native_start(struct engine *engine, const struct sandbox_plan *plan, struct box **out, struct error *err)
@@ -75,7 +76,7 @@ static int native_start(struct engine *engine, const struct sandbox_plan *plan, 
         return error_status(err);
     const struct spawn_request request = { .disk = plan->disk,
                                            .layered = plan->container != NULL,
-                                           .wants_inotify = plan->watches_files && !native_shares_inotify() };
+                                           .wants_inotify = plan->watches_files && geteuid() == 0 };
     struct keeper_reply reply;
     box->warden = keeper_ask((struct keeper *)plan->root, (struct span){ (const char *)&request, sizeof request },
                              &given, &reply, err);
