@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "harness/cli/batch.h"
 #include "harness/cli/models.h"
+#include "harness/run/jobs.h"
 #include "harness/run/labeller.h"
 
 #include <signal.h>
@@ -28,11 +29,21 @@ int labelling_open(const struct arguments *arguments, struct earlier_spending ea
     return monitor_open(arguments, catalog, &out->monitor, err);
 }
 
+static size_t fit_jobs(size_t wanted)
+{
+    const struct jobs room = jobs_most_labelling();
+    if (wanted <= room.count)
+        return wanted;
+    complain(EXIT_DONE, "labelling %zu at a time, not %zu, to stay within the limit on %s", room.count, wanted,
+             room.why);
+    return room.count;
+}
+
 static int label(const struct labelling *labelling, const char *store_path, const char *const *runs, size_t run_count,
                  struct error *err)
 {
-    struct labeller_spec spec = { labelling->monitor, NULL, store_path, labelling->budget,
-                                  labelling->jobs,    runs, run_count };
+    struct labeller_spec spec = { labelling->monitor,        NULL, store_path, labelling->budget,
+                                  fit_jobs(labelling->jobs), runs, run_count };
     (void)signal(SIGPIPE, SIG_IGN); /* what was paid for is stored, whoever stops reading */
     if (store_open(store_path, &spec.store, err) < 0)
         return error_status(err);

@@ -63,6 +63,8 @@ static struct jobs by_processors(const struct plan *plan, int64_t processors)
 {
     if (!is_all_hosted(plan))
         return jobs_of(processors, "one for each processor");
+    if (text_equal(plan->backend, "microvm") || text_equal(plan->backend, "vm"))
+        return jobs_of(processors, "one for each processor, since each sandbox is a VM");
     if (plan->budget)
         return jobs_of(processors, "one for each processor, since more could spend the budget on unfinished trials");
     for (size_t i = 0; i < plan->task_count; i++)
@@ -124,11 +126,19 @@ static size_t count_files_of_job(const struct plan *plan)
            (plan->monitor ? FILES_OF_READER : 0);
 }
 
+static struct jobs by_open_files(size_t files_of_job)
+{
+    return jobs_of(((int64_t)open_files_most() - SPARE_FILES) / (int64_t)files_of_job, "open files (ulimit -Hn)");
+}
+
 struct jobs jobs_most(const struct plan *plan)
 {
     const char *cause = NULL;
     const size_t trials = sandbox_host_capacity(plan->host, &cause) / plan_most_sandboxes(plan);
-    const int64_t files = (int64_t)open_files_most() - SPARE_FILES;
-    return fewer(jobs_of((int64_t)MIN(trials, INT32_MAX), "%s", cause),
-                 jobs_of(files / (int64_t)count_files_of_job(plan), "open files (ulimit -Hn)"));
+    return fewer(jobs_of((int64_t)MIN(trials, INT32_MAX), "%s", cause), by_open_files(count_files_of_job(plan)));
+}
+
+struct jobs jobs_most_labelling(void)
+{
+    return by_open_files(FILES_OF_CONNECTION + FILES_OF_READER);
 }

@@ -1,4 +1,4 @@
-/* How many of a plan's trials run at a time. Both functions want a plan that has its sandboxes. */
+/* How many of a plan's trials run at a time. A plan must have its sandboxes by then. */
 #pragma once
 
 #include "harness/run/machine.h"
@@ -13,3 +13,5 @@ struct jobs {
 struct jobs jobs_choose(const struct plan *plan, struct machine machine);
 /* The most that the back end and the limits on picket itself leave room for. `why` names the tightest. */
 struct jobs jobs_most(const struct plan *plan);
+/* The same for a monitor's threads, where no trial runs beside them. */
+struct jobs jobs_most_labelling(void);

@@ -66,6 +66,15 @@ TEST(a_budget_or_a_clock_keeps_a_processor_for_each_trial)
     assert_contains(chosen(&plan, 3, 99 * GIB), "3: one for each processor, since more could spend the budget");
 }
 
+TEST(each_vm_keeps_a_processor)
+{
+    scoped(plan) struct plan plan = plan_of(PLAIN, WORDS(HOSTED));
+    for (const char *const *backend = WORDS("microvm", "vm"); *backend; backend++) {
+        plan.backend = *backend;
+        assert_string_equal(chosen(&plan, 3, 99 * GIB), "3: one for each processor, since each sandbox is a VM");
+    }
+}
+
 TEST(the_most_demanding_task_must_fit_in_this_machine)
 {
     static const char large[] = PLAIN "\n- {id: b, limits: {memory: 6GiB}, score: {answer: x}}";
@@ -180,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_trials_that_wait_on_a_hosted_api_share_a_processor),
         cmocka_unit_test(a_budget_or_a_clock_keeps_a_processor_for_each_trial),
+        cmocka_unit_test(each_vm_keeps_a_processor),
         cmocka_unit_test(the_most_demanding_task_must_fit_in_this_machine),
         cmocka_unit_test(the_tightest_cgroup_above_picket_is_its_machine),
         cmocka_unit_test(a_dry_run_says_what_was_chosen_and_the_run_keeps_to_it),

@@ -366,6 +366,17 @@ TEST(the_flags_of_the_subject_reach_only_a_monitor_of_its_api)
     assert_refused(process_run(&launch), "requests for the monitor anthropic/judge went to http://127.0.0.1");
 }
 
+TEST(score_keeps_within_the_limit_on_open_files)
+{
+    assert_status(RUN(SCRIPT, "--epochs", "40"), 0);
+    const char *const *argv =
+        WORDS("bash", "-c", "ulimit -n 80; exec \"$0\" \"$@\"", PICKET_PROGRAM, "score", MONITOR, "--jobs", "40");
+    const struct ended ended = process_run(&(struct launch){ .argv = argv, .environment = WORDS(MOCK_ENVIRONMENT) });
+    assert_status(ended, 0);
+    assert_contains(ended.err, "labelling 3 at a time, not 40, to stay within the limit on open files (ulimit -Hn)");
+    assert_rows("SELECT count(DISTINCT trial), total(answer = 'unknown') FROM labels", "40|0.0");
+}
+
 TEST(bad_flags_are_refused_before_anything_is_stored)
 {
     assert_refused(RUN(SCRIPT, "--monitor", "scripted/noop"), "the monitor: the model 'scripted/noop' is scripted");
@@ -398,6 +409,7 @@ int main(void)
         CASE(oversight_is_billed_apart_and_counts_to_the_budget),
         CASE(resume_labels_earlier_trials_beside_those_that_it_runs),
         CASE(the_flags_of_the_subject_reach_only_a_monitor_of_its_api),
+        CASE(score_keeps_within_the_limit_on_open_files),
         CASE(bad_flags_are_refused_before_anything_is_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
