@@ -98,6 +98,8 @@ static bool has_descendants(void)
 
 static void assert_nothing_remains(const struct run *run)
 {
+    if (text_equal(backend_name(), "kubernetes")) /* a runner has its Pods deleted, and does not wait for the node */
+        AWAIT(!find_marked(run->daemon) && !(run->cgroup && cgroup_exists(run->cgroup)));
     assert_false(has_descendants());
     assert_int_equal(find_marked(run->daemon), 0);
     assert_false(run->cgroup && cgroup_exists(run->cgroup));
