@@ -95,6 +95,8 @@ void person_log_use(struct person_log *log, const struct tool *tool, const char 
     person_log_end(log, -1);
     open_call(log, tool->spec.name, parameter, value);
     tool->use(log->agent, &log->use, &never);
+    if (tool->deliver)
+        tool->deliver(log->agent, &log->use);
     text_for_terminal(reply, span_of_buffer(&log->use.text), TEXT_KEEP_LINES);
     close_call(log);
 }
