@@ -167,7 +167,7 @@ static int make_call(struct agent *agent, struct tool_use *use, struct error *er
     if (!runs || status < 0)
         return status == -EWRECKED ? 0 : status;
     if (agent->outcome->stop == STOP_SUBMITTED || agent->outcome->stop == STOP_GAVE_UP)
-        return 0; /* the result is our own last word */
+        return 0;           /* the result is our own last word */
     agent_heed_halt(agent); /* so that the agent's jobs are stopped at their next act while the guard thinks */
     status = guard_result(agent, use, err);
     if (tool->deliver && !use->outcome.failed && !use->is_withheld)
