@@ -77,7 +77,8 @@ TEST(root_gets_one_too)
 TEST(keys_signal_the_foreground_job_and_it_hears_of_a_new_size)
 {
     open_shell(SANDBOX(), IDENTITY_AGENT);
-    type_and_see("sh -c 'echo up$((1)); exec sleep 100'\r", "up1");
+    /* No exec follows the echo, since gVisor can lose a stop that comes during one. */
+    type_and_see("sh -c 'sleep 100 & echo up$((1)); wait'\r", "up1");
     type_and_see("\032", "Stopped");
     type_and_see("bg; kill %1; wait %1; echo status $?\r", "status 143");
     type_and_see("sh -c 'trap \"stty size\" WINCH; echo up$((2)); for i in $(seq 999); do sleep 0.1; done'\r", "up2");
