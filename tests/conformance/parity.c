@@ -159,7 +159,7 @@ TEST(services_work_as_on_native)
 
 int main(int argc, char **argv)
 {
-    plays_whole_demo = argc > 1 && text_equal(argv[1], "--whole-demo");
+    plays_whole_demo = text_equal(backend_name(), "kubernetes") || (argc > 1 && text_equal(argv[1], "--whole-demo"));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slice_of_the_corpus_is_judged_as_on_native),
         cmocka_unit_test(the_demo_scores_as_on_native),
