@@ -42,12 +42,14 @@ make_initramfs() {
 [ -d "$kernel" ] || fetch_kernel
 make_initramfs
 /sbin/mke2fs -q -F -t ext4 -O ^has_journal "$work/tmp.raw" 2G >/dev/null
+# These only spare the emulator work. With random addresses, it would translate each program anew at every start.
+thrift="mitigations=off init_on_alloc=0 norandmaps cryptomgr.notests"
 timeout --foreground 20m qemu-system-x86_64 -nodefaults -no-reboot -display none -nic none -m 3G -smp 2 \
     -accel tcg -cpu max,-avx,-avx2 -serial "file:$work/console.log" -serial stdio \
     -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
     -drive "file=${work//,/,,}/tmp.raw,format=raw,if=virtio,snapshot=on" \
     -kernel "$kernel/boot/vmlinuz-$release" -initrd "$work/initramfs.cpio" \
-    -append "console=ttyS0 quiet panic=-1 mitigations=off systemd.unit=picket-tests.service" </dev/null |
+    -append "console=ttyS0 quiet panic=-1 $thrift systemd.unit=picket-tests.service" </dev/null |
     sed -u 's/\r$//' | tee "$work/tests.log"
 grep -qx 'The guest passed' "$work/tests.log" || {
     echo "The guest failed; its console is in $work/console.log" >&2
