@@ -130,10 +130,11 @@ class Run:
 
     def check(self):
         work, counts, count = self.mock.work, self.mock.counts(), 0
+        last_words = self.said()
         require(not counts["rejection"], f"the mock refused a request: {counts['rejection']}")
         for passed, outputs in self.results():
             first_lines = [output.partition("\n")[0] for output in outputs]
-            require(passed, f"a trial did not pass cleanly at its first try: {self.said()}")
+            require(passed, f"a trial did not pass cleanly at its first try: {last_words}")
             require(first_lines == work.outputs, f"a trial's commands printed {first_lines}, not {work.outputs}")
             count += 1
         require(count == self.trials, f"{count} of {self.trials} trials are on record")
