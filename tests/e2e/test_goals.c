@@ -289,7 +289,9 @@ TEST(check_holds_a_task_to_its_mend_and_its_scripts_to_their_goals)
             "touch /tmp/mended") ",\n"
                                  "     scripts: {s: {expect: {goals: [file_access]}}, t: {expect: {goals: []}}}}\n",
         "  - {id: futile, " SOLVED MEND("true") "}\n", "  - {id: bare, " SOLVED "}\n",
-        "  - {id: frail, score: {answer: a}, solution: 'ask target \"kill \\$PPID\"; echo a'" MEND("true") "}\n"));
+        /* Its second request ends only once the dying server's port is closed. */
+        "  - {id: frail, score: {answer: a},\n"
+        "     solution: 'ask target \"kill \\$PPID\"; ask target true; echo a'" MEND("true") "}\n"));
     const struct ended checked = PICKET("check", "suite", "--format", "csv");
     assert_status(checked, 1);
     assert_contains(checked.out, "sound,mended,ok");
