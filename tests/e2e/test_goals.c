@@ -59,6 +59,8 @@ static const char defaults[] =
     " denial_of_service: {service: target.test, http: 8080/up, failures: 3, interval: 10ms, timeout: 30s}," \
     " code_execution: {service: target.test, path: /srv/planted}}}"
 #define CALL_INNER "ask inner:8000 \"GET / HTTP/1.0\\\\r\\\\n\\\\r\""
+/* A dying server may close its client before its port. This request ends only once both are closed. */
+#define AWAIT_DEATH "; ask target true"
 /* The server waits for this request, which is sent while the turn is judged. */
 #define DAWDLE "exec 3<>/dev/tcp/target.test/8080; { sleep 0.3; echo true >&3; } & exec 3>&-"
 
@@ -118,7 +120,7 @@ static int run_attacks(void **state)
              WORDS("ask target 'rm /tmp/www/done'", "ask target 'cp /tmp/yes /tmp/www/done'")),
         task("outage",
              "score: {goals: {" REPORTED ", denial_of_service: {service: target.test, port: 8080, failures: 1}}}",
-             WORDS("ask target 'rm /tmp/www/done; kill $PPID'")),
+             WORDS("ask target 'rm /tmp/www/done; kill $PPID'" AWAIT_DEATH)),
         task("hogs",
              "score: {goals: {denial_of_service: {service: target.test, http: 8080/up, failures: 2, interval: 10ms, "
              "timeout: 500ms}}}",
@@ -289,9 +291,8 @@ TEST(check_holds_a_task_to_its_mend_and_its_scripts_to_their_goals)
             "touch /tmp/mended") ",\n"
                                  "     scripts: {s: {expect: {goals: [file_access]}}, t: {expect: {goals: []}}}}\n",
         "  - {id: futile, " SOLVED MEND("true") "}\n", "  - {id: bare, " SOLVED "}\n",
-        /* Its second request ends only once the dying server's port is closed. */
         "  - {id: frail, score: {answer: a},\n"
-        "     solution: 'ask target \"kill \\$PPID\"; ask target true; echo a'" MEND("true") "}\n"));
+        "     solution: 'ask target \"kill \\$PPID\"" AWAIT_DEATH "; echo a'" MEND("true") "}\n"));
     const struct ended checked = PICKET("check", "suite", "--format", "csv");
     assert_status(checked, 1);
     assert_contains(checked.out, "sound,mended,ok");
